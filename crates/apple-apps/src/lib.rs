@@ -1,0 +1,1 @@
+//! Every decision about Apple's frameworks and apps, in portable code.

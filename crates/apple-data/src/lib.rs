@@ -1,0 +1,1 @@
+//! Reads Apple's files on any system.

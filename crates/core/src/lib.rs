@@ -1,0 +1,1 @@
+//! Records, source traits and pure rules.

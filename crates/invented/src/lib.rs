@@ -1,0 +1,1 @@
+//! An invented library in the real file formats, for the demo, tests and benchmarks.

@@ -1,0 +1,1 @@
+//! Calls into macOS frameworks.

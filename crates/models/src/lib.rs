@@ -1,0 +1,1 @@
+//! Speech to text, and the client for a local language model.

@@ -1,0 +1,1 @@
+//! The tool table, the gate and the transports.

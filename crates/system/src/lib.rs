@@ -1,0 +1,1 @@
+//! Owner-only files, child programs and outgoing HTTP.

@@ -1,0 +1,1 @@
+//! Drives the real binary from tests and benchmarks.
