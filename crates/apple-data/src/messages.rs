@@ -1,0 +1,1 @@
+//! Messages, from chat.db.

@@ -1,0 +1,1 @@
+//! Free time and clashes.

@@ -1,0 +1,61 @@
+//! Calendars and reminder lists.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::journal::{Journal, Restore};
+use crate::source::{Listing, Source};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Collection {
+    pub id: String,
+    pub title: String,
+    pub account: String,
+    pub kind: CollectionKind,
+    /// Whether its items can be changed.
+    pub allows_modify: bool,
+    /// Whether the collection itself can be neither renamed nor deleted.
+    pub is_immutable: bool,
+    /// `#RRGGBB`.
+    pub color: Option<String>,
+    pub is_default: bool,
+    /// Whether changing an event here makes a server write to its attendees.
+    pub sends_invitations: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum CollectionKind {
+    Local,
+    Exchange,
+    #[serde(rename = "calDAV/iCloud")]
+    CalDav,
+    MobileMe,
+    Subscribed,
+    Birthdays,
+    Unknown,
+}
+
+pub trait Collections: Source + Restore {
+    fn collections(&self) -> Result<Listing<Vec<Collection>>>;
+
+    /// Joins the default collection's account.
+    fn create_collection(
+        &self,
+        title: &str,
+        color: Option<&str>,
+        journal: &mut dyn Journal,
+    ) -> Result<Collection>;
+
+    /// The id stays the same.
+    fn rename_collection(&self, id: &str, title: &str, journal: &mut dyn Journal) -> Result<Collection>;
+
+    /// Journals every item in it and then the collection, so that an undo brings all of it back.
+    /// With `only_if_empty`, any item found there is a conflict.
+    fn delete_collection(&self, id: &str, only_if_empty: bool, journal: &mut dyn Journal) -> Result<()>;
+
+    /// What an undo could not bring back after a deletion from this source, for previews.
+    fn lost_on_delete(&self) -> Option<&'static str> {
+        None
+    }
+}

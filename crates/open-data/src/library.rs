@@ -1,0 +1,1 @@
+//! The parsed copy of a store.

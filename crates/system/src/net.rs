@@ -1,0 +1,45 @@
+//! Outgoing HTTP, set up once.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ureq::config::ConfigBuilder;
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::typestate::AgentScope;
+use url::{Host, Url};
+
+/// The system's trust store, no proxy, statuses as plain answers and no redirects: a caller that follows one checks
+/// where it leads.
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but the other provider doubles the C to build"
+)]
+pub fn client(deadline: Duration) -> ConfigBuilder<AgentScope> {
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .build();
+    ureq::Agent::config_builder()
+        .tls_config(tls)
+        .proxy(None)
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .allow_non_standard_methods(true)
+        .user_agent(concat!("homeport/", env!("CARGO_PKG_VERSION")))
+        .timeout_connect(Some(deadline.min(Duration::from_secs(10))))
+        .timeout_global(Some(deadline))
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// Whether `host` is `domain` or a name under it.
+pub fn is_under(host: &str, domain: &str) -> bool {
+    host.strip_suffix(domain).is_some_and(|front| front.is_empty() || front.ends_with('.'))
+}
