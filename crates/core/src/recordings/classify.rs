@@ -1,0 +1,1 @@
+//! Sorts a recording into a category.
