@@ -1,5 +1,8 @@
 //! Contacts, and the trait for whatever stores them.
 
+mod directory;
+
+pub use directory::Directory;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 

@@ -1,8 +1,20 @@
 //! Phone numbers and other handles, compared the same way everywhere.
+//!
+//! The `phonenumber` crate supplies the numbering plans. Loading them is slow, so nothing asks for them until a
+//! number needs one. Its parser is not used: it takes the home region's trunk prefix off foreign numbers too.
 
+use std::borrow::Cow;
+
+use phonenumber::Metadata;
 use phonenumber::country::Id;
+use phonenumber::metadata::DATABASE;
 
+use crate::text::fold;
 use crate::{Error, Result};
+
+/// Anything shorter is a short code or an internal number.
+const MIN_FULL_DIGITS: usize = 7;
+const E164_DIGITS: std::ops::RangeInclusive<usize> = 8..=15;
 
 /// Where national numbers belong. Without one, only numbers that start with `+` have an E.164 form.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -18,40 +30,146 @@ impl Region {
         Ok(Region(Some(id)))
     }
 
-    /// `+` and digits, without the extension. The number need not be in service.
+    /// `+` and digits, without the extension. The number need not be in service, but a national one must be whole:
+    /// an area code is never guessed.
     pub fn e164(self, typed: &str) -> Option<String> {
         let number = without_extension(typed);
-        let digits = digits(number);
-        let international =
-            number.trim_start_matches(|c: char| !c.is_ascii_digit() && c != '+').starts_with('+');
-        if international && number.len() == digits.len() + 1 {
-            return (8..=15).contains(&digits.len()).then(|| number.to_owned());
-        }
-        if digits.len() < 7 || (!international && self.0.is_none()) {
+        if !is_number(number) {
             return None;
         }
-        let parsed = phonenumber::parse(self.0, number).ok()?;
-        Some(format!("+{}{}", parsed.code().value(), parsed.national()))
+        let digits = digits(number);
+        if has_plus(number) {
+            return international(&digits);
+        }
+        if digits.len() < MIN_FULL_DIGITS || digits.len() > 2 * E164_DIGITS.end() {
+            return None;
+        }
+        let region = self.0?;
+        national(DATABASE.by_id(region.as_ref())?, &digits)
     }
 
     /// Equal for two spellings of one phone number or e-mail address, and never empty.
     pub fn handle_key(self, typed: &str) -> Option<String> {
         let typed = typed.trim();
-        if typed.contains('@') || !typed.contains(|c: char| c.is_ascii_digit()) {
+        let number = without_extension(typed);
+        if typed.contains('@') || !is_number(number) {
             return (!typed.is_empty()).then(|| typed.to_lowercase());
         }
-        Some(self.e164(typed).unwrap_or_else(|| digits(without_extension(typed))))
+        Some(self.e164(number).unwrap_or_else(|| digits(number)))
+    }
+
+    /// Like [`handle_key`](Self::handle_key), but two extensions of one switchboard differ.
+    pub fn line_key(self, typed: &str) -> Option<String> {
+        let key = self.handle_key(typed)?;
+        let number = without_extension(typed);
+        let extension = digits(typed).split_off(digits(number).len());
+        Some(if extension.is_empty() || !is_number(number) { key } else { format!("{key};{extension}") })
     }
 }
 
-pub fn digits(text: &str) -> String {
-    text.chars().filter(char::is_ascii_digit).collect()
+fn international(digits: &str) -> Option<String> {
+    if !E164_DIGITS.contains(&digits.len()) || digits.starts_with('0') {
+        return None;
+    }
+    let (code, mut rest) = digits.split_at(country_code_len(digits));
+    // People write +44 (0)20…, but in Italy the zero belongs to the number.
+    if let Some(after_zero) = rest.strip_prefix('0') {
+        let plans = DATABASE.by_code(&code.parse::<u16>().ok()?).unwrap_or_default();
+        if plans.iter().any(|plan| plan.national_prefix() == Some("0")) {
+            rest = after_zero;
+        }
+    }
+    Some(format!("+{code}{rest}"))
 }
 
+/// No country code starts another, so the first two digits tell its length.
+fn country_code_len(digits: &str) -> usize {
+    match digits[..2].parse().unwrap_or(0) {
+        10..=19 | 70..=79 => 1,
+        21..=26 | 28 | 29 | 35 | 37 | 38 | 42 | 50 | 59 | 67..=69 | 80 | 83 | 85 | 87..=89 | 96 | 97 | 99 => {
+            3
+        }
+        _ => 2,
+    }
+}
+
+fn national(plan: &Metadata, digits: &str) -> Option<String> {
+    let exit_code = plan.international_prefix().and_then(|prefix| prefix.find(digits));
+    if let Some(abroad) = exit_code.filter(|found| found.start() == 0).map(|found| &digits[found.end()..])
+        && let Some(number) = international(abroad)
+    {
+        return Some(number);
+    }
+    let code = plan.country_code().to_string();
+    let without_trunk = without_trunk_prefix(plan, digits);
+    let readings = [without_trunk.as_deref(), Some(digits), digits.strip_prefix(&code)];
+    let number = readings.into_iter().flatten().find(|reading| has_whole_length(plan, reading))?;
+    international(&format!("{code}{number}"))
+}
+
+/// Some plans rewrite what follows the prefix too, as Argentina's does for mobiles.
+fn without_trunk_prefix<'a>(plan: &Metadata, digits: &'a str) -> Option<Cow<'a, str>> {
+    let Some(pattern) = plan.national_prefix_for_parsing() else {
+        return digits.strip_prefix(plan.national_prefix()?).map(Cow::from);
+    };
+    let groups = pattern.captures(digits)?;
+    let prefix = groups.get(0).filter(|prefix| prefix.start() == 0)?;
+    Some(match plan.national_prefix_transform_rule() {
+        Some(rule) if groups.get(groups.len() - 1).is_some() => pattern.replace(digits, rule),
+        _ => digits[prefix.end()..].into(),
+    })
+}
+
+fn has_whole_length(plan: &Metadata, number: &str) -> bool {
+    let kinds = plan.descriptors();
+    [kinds.mobile(), kinds.fixed_line(), kinds.toll_free(), kinds.voip(), kinds.uan()]
+        .into_iter()
+        .flatten()
+        .any(|kind| kind.possible_length().iter().any(|&length| usize::from(length) == number.len()))
+}
+
+/// Whether `typed` could be `e164` without its country code. For lookups that have no region to go by.
+pub fn could_be_national(typed: &str, e164: &str) -> bool {
+    let digits = digits(without_extension(typed));
+    let national = digits.trim_start_matches('0');
+    !has_plus(typed) && national.len() > MIN_FULL_DIGITS && e164.ends_with(national)
+}
+
+/// Digits and punctuation only, unlike a sender's name such as `Bank24`.
+pub fn is_number(text: &str) -> bool {
+    text.chars().any(|c| digit(c).is_some()) && !text.chars().any(char::is_alphabetic)
+}
+
+pub fn has_plus(number: &str) -> bool {
+    number.chars().take_while(|&c| digit(c).is_none()).any(|c| matches!(c, '+' | '＋'))
+}
+
+/// Three to eight digits and nothing else.
+pub fn is_short_code(typed: &str) -> bool {
+    let typed = typed.trim();
+    (3..=8).contains(&typed.len()) && typed.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The digits, in ASCII whatever script they were typed in.
+pub fn digits(text: &str) -> String {
+    text.chars().filter_map(digit).collect()
+}
+
+fn digit(character: char) -> Option<char> {
+    // Arabic, Persian, Devanagari, Bengali, Thai and full-width.
+    const ZEROS: [char; 7] = ['0', '٠', '۰', '०', '০', '๐', '０'];
+    ZEROS.iter().find_map(|&zero| char::from_digit(u32::from(character).checked_sub(zero.into())?, 10))
+}
+
+/// Without `tel:`, and without what follows a whole number: `;ext=2`, `,,2`, `x2` or a remark.
 pub fn without_extension(typed: &str) -> &str {
-    let number = typed.trim();
-    let number = number.strip_prefix("tel:").unwrap_or(number);
-    number.split([';', ',']).next().unwrap_or(number).trim()
+    let typed = typed.trim();
+    let number =
+        typed.split_at_checked(4).filter(|(scheme, _)| fold(scheme) == "tel:").map_or(typed, |s| s.1);
+    let number = number.split([';', ',']).next().unwrap_or(number);
+    let before_words = number.split(|c: char| c.is_alphabetic() || c == '#').next().unwrap_or(number);
+    let is_whole = before_words.chars().filter_map(digit).count() >= MIN_FULL_DIGITS;
+    if is_whole { before_words } else { number }.trim()
 }
 
 /// A handle as the allowlist compares it. No country code is inferred.
@@ -61,5 +179,60 @@ pub fn literal_handle(typed: &str) -> String {
         typed
     } else {
         typed.chars().filter(|c| c.is_ascii_digit() || *c == '+').collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_get_their_own_country() {
+        for (region, typed, expected) in [
+            ("GB", "07700 900482", Some("+447700900482")),
+            ("GB", "+44 (0)7700 900482", Some("+447700900482")),
+            ("GB", "447700900482", Some("+447700900482")),
+            ("GB", "001 770 090 0482", Some("+17700900482")),
+            ("GB", "+39 02 1234 5678", Some("+390212345678")),
+            ("GB", "\u{202A}+1 (202) 555‑0111\u{202C}", Some("+12025550111")),
+            ("US", "1-202-555-0111 x12", Some("+12025550111")),
+            ("US", "TEL:+1-202-555-0111;ext=4", Some("+12025550111")),
+            ("US", "011 49 151 2345 6789", Some("+4915123456789")),
+            ("US", "+49 151 2345 6789", Some("+4915123456789")),
+            ("US", "555-0101", None),
+            ("US", "1-800-FLOWERS", None),
+            ("IT", "02 1234 5678", Some("+390212345678")),
+            ("RU", "800 555 35 35", Some("+78005553535")),
+            ("RU", "8 800 555 35 35", Some("+78005553535")),
+            ("AR", "011 15 2345 6789", Some("+5491123456789")),
+            ("BR", "0 21 11 96123 4567", Some("+5511961234567")),
+            ("EG", "٠١٠٠١٢٣٤٥٦٧", Some("+201001234567")),
+        ] {
+            assert_eq!(Region::named(region).unwrap().e164(typed).as_deref(), expected, "{region} {typed}");
+        }
+        assert_eq!(Region::default().e164("202 555 0111"), None);
+    }
+
+    #[test]
+    fn every_regions_example_mobile_is_read_in_both_forms() {
+        for plan in DATABASE.iter() {
+            let example = plan.descriptors().mobile().and_then(|mobile| mobile.example());
+            let (Ok(region), Some(example)) = (Region::named(plan.id()), example) else { continue };
+            let full = format!("+{}{example}", plan.country_code());
+            if example.len() >= MIN_FULL_DIGITS {
+                let at_home = format!("{}{example}", plan.national_prefix().unwrap_or_default());
+                assert_eq!(country_code_len(&full[1..]), plan.country_code().to_string().len());
+                assert_eq!(region.e164(&at_home).as_ref(), Some(&full), "{}", plan.id());
+                assert_eq!(Region::default().e164(&full), Some(full));
+            }
+        }
+    }
+
+    #[test]
+    fn different_handles_have_different_keys() {
+        let region = Region::default();
+        assert_ne!(region.handle_key("Bank24"), region.handle_key("Shop24"));
+        assert_ne!(region.line_key("+12025550100;ext=1"), region.line_key("+12025550100 x2"));
+        assert_eq!(region.line_key("+12025550100;ext=2"), region.line_key("+1 202 555 0100 x2"));
     }
 }

@@ -1,0 +1,250 @@
+//! Contacts in order, with the indexes that find them by name, address or number.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use memchr::memmem::Finder;
+
+use super::Contact;
+use crate::Result;
+use crate::phone::{self, Region};
+use crate::search::{FIELD_BREAK, Query};
+use crate::source::Shared;
+use crate::text::{fold, fold_into};
+
+/// Each index is made when first needed, so keep a directory for as long as it [`is_of`](Self::is_of) the source's
+/// snapshot.
+#[derive(Debug, Default)]
+pub struct Directory {
+    contacts: Arc<[Shared<Contact>]>,
+    region: Region,
+    words: OnceLock<Column>,
+    numbers: OnceLock<Column>,
+    handles: OnceLock<HashMap<String, Owners>>,
+    ids: OnceLock<HashMap<String, usize>>,
+    order: OnceLock<Vec<usize>>,
+}
+
+#[derive(Debug, Default)]
+struct Owners {
+    positions: Vec<usize>,
+    name: OnceLock<String>,
+}
+
+impl Directory {
+    pub fn new(contacts: Arc<[Shared<Contact>]>, region: Region) -> Directory {
+        Directory { contacts, region, ..Directory::default() }
+    }
+
+    pub fn is_of(&self, contacts: &Arc<[Shared<Contact>]>) -> bool {
+        Arc::ptr_eq(&self.contacts, contacts)
+    }
+
+    pub fn region(&self) -> Region {
+        self.region
+    }
+
+    /// Everyone, by given name.
+    pub fn all(&self) -> impl ExactSizeIterator<Item = &Shared<Contact>> {
+        self.order().iter().map(|&position| &self.contacts[position])
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Shared<Contact>> {
+        let ids = self.ids.get_or_init(|| self.contacts.iter().map(|c| c.id.clone()).zip(0..).collect());
+        ids.get(id).map(|&position| &self.contacts[position])
+    }
+
+    /// Whose number or address this is, in any format. One that people share gives `Ana Reis or Rui Reis`.
+    pub fn name_for(&self, handle: &str) -> Option<&str> {
+        const MAX_NAMES: usize = 3;
+        if self.contacts.is_empty() {
+            return None;
+        }
+        let owners = self.handles().get(&self.region.handle_key(handle)?)?;
+        Some(owners.name.get_or_init(|| {
+            let mut names: Vec<&str> = owners.positions.iter().map(|&at| &*self.contacts[at].name).collect();
+            names.sort_unstable();
+            names.dedup();
+            let others = if names.len() > MAX_NAMES { " or others" } else { "" };
+            names.truncate(MAX_NAMES);
+            names.join(" or ") + others
+        }))
+    }
+
+    /// The [`Region::handle_key`] of each of the contact's numbers and addresses.
+    pub fn handle_keys(&self, contact: &Contact) -> Vec<String> {
+        let phones =
+            contact.phones.iter().filter(|phone| phone::is_number(phone::without_extension(&phone.value)));
+        let emails = contact.emails.iter().filter(|email| email.value.contains('@'));
+        let mut keys: Vec<_> =
+            phones.chain(emails).filter_map(|h| self.region.handle_key(&h.value)).collect();
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
+    /// Those with the text in a name field, an address or a number, by given name. Case, accents and punctuation are
+    /// ignored. If nobody has the text as one run, its words may start words in any order.
+    pub fn search(&self, text: &str) -> Result<Vec<&Shared<Contact>>> {
+        let run = plain_words(text);
+        let any_order = Query::words(&run)?;
+        let mut found = self.words().holding(&run);
+        if phone::is_number(phone::without_extension(text)) {
+            found.extend(self.with_number(phone::without_extension(text)));
+        } else if found.is_empty() && run.contains(' ') && !run.contains('@') {
+            let longest = run.split(' ').max_by_key(|word| word.len()).unwrap_or_default();
+            found = self.words().holding(longest);
+            found.retain(|&at| {
+                let row = self.words().row(at);
+                any_order.matches(row) && run.split(' ').all(|word| starts_a_word(row, word))
+            });
+        }
+        Ok(self.in_order(found))
+    }
+
+    /// Those whom this name means: all who have exactly that name, else all whose name or nickname holds each
+    /// of its words whole. `Ana` never means Mariana.
+    pub fn named(&self, name: &str) -> Result<Vec<&Shared<Contact>>> {
+        let run = plain_words(name);
+        let query = Query::words(&run)?;
+        let longest = run.split(' ').max_by_key(|word| word.len()).unwrap_or_default();
+        let mut found = self.in_order(self.words().holding(longest));
+        found.retain(|c| {
+            let names = [&*c.name, &c.given_name, &c.middle_name, &c.family_name, &c.nickname];
+            query.matches_whole_words(&plain_words(&names.join(" ")))
+        });
+        if run.contains(' ') && found.iter().any(|contact| plain_words(&contact.name) == run) {
+            found.retain(|contact| plain_words(&contact.name) == run);
+        }
+        Ok(found)
+    }
+
+    /// Builds the indexes ahead of the first call.
+    pub fn warm(&self) {
+        self.words();
+        self.handles();
+    }
+
+    fn with_number(&self, typed: &str) -> Vec<usize> {
+        let numbers = self.numbers.get_or_init(|| {
+            Column::of(self.all(), |contact, row| {
+                for phone in &contact.phones {
+                    let e164 = self.region.e164(&phone.value).unwrap_or_default();
+                    row.extend([&*phone::digits(&phone.value), "\0", &e164, "\0"]);
+                }
+            })
+        });
+        let digits = phone::digits(typed);
+        let Some(e164) = self.region.e164(typed) else {
+            // Part of a number, perhaps with a trunk zero that the stored form lacks.
+            let bare = digits.trim_start_matches('0');
+            return numbers.holding(if bare.len() >= 6 { bare } else { &digits });
+        };
+        let mut found = numbers.holding(&e164);
+        found.extend(numbers.holding(&digits));
+        if self.region == Region::default() {
+            found.extend(self.all().zip(0..).filter_map(|(contact, at)| {
+                contact.phones.iter().any(|phone| phone::could_be_national(&phone.value, &e164)).then_some(at)
+            }));
+        }
+        found
+    }
+
+    fn in_order(&self, mut rows: Vec<usize>) -> Vec<&Shared<Contact>> {
+        rows.sort_unstable();
+        rows.dedup();
+        rows.into_iter().map(|row| &self.contacts[self.order()[row]]).collect()
+    }
+
+    fn order(&self) -> &[usize] {
+        self.order.get_or_init(|| {
+            let mut order: Vec<usize> = (0..self.contacts.len()).collect();
+            order.sort_by_cached_key(|&position| {
+                let contact = &self.contacts[position];
+                let first = if contact.given_name.is_empty() { &contact.name } else { &contact.given_name };
+                (fold(first), fold(&contact.family_name), &contact.id)
+            });
+            order
+        })
+    }
+
+    fn words(&self) -> &Column {
+        self.words.get_or_init(|| {
+            Column::of(self.all(), |c, row| {
+                let without_middle = format!("{} {}", c.given_name, c.family_name);
+                let names = [&c.name, &without_middle, &c.middle_name, &c.nickname];
+                let work = [&c.organization, &c.department, &c.job_title];
+                for field in names.into_iter().chain(work).chain(c.emails.iter().map(|email| &email.value)) {
+                    row.extend([&*plain_words(field), "\0"]);
+                    if field.contains('-') {
+                        row.extend([&*plain_words(&field.replace('-', "")), "\0"]);
+                    }
+                }
+            })
+        })
+    }
+
+    fn handles(&self) -> &HashMap<String, Owners> {
+        self.handles.get_or_init(|| {
+            let mut handles: HashMap<String, Owners> = HashMap::new();
+            for (position, contact) in self.contacts.iter().enumerate() {
+                for key in self.handle_keys(contact) {
+                    handles.entry(key).or_default().positions.push(position);
+                }
+            }
+            handles
+        })
+    }
+}
+
+/// Folded, with one space between words and no punctuation but `@`.
+pub(super) fn plain_words(text: &str) -> String {
+    let mut folded = String::new();
+    fold_into(text, &mut folded);
+    folded.retain(|c| matches!(c, '@' | '-') || !c.is_ascii_punctuation());
+    let words = folded.split(|c: char| c.is_whitespace() || c == '-' || c == FIELD_BREAK);
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+fn starts_a_word(row: &str, start: &str) -> bool {
+    row.split([' ', '@', FIELD_BREAK]).any(|word| word.starts_with(start))
+}
+
+/// One text for all contacts, a row each, so that a search is a single scan.
+#[derive(Debug)]
+struct Column {
+    text: String,
+    row_ends: Vec<usize>,
+}
+
+impl Column {
+    fn of<'a>(
+        contacts: impl Iterator<Item = &'a Shared<Contact>>,
+        write: impl Fn(&Contact, &mut String),
+    ) -> Column {
+        let mut text = String::new();
+        let mut add_row = |contact: &Contact| {
+            write(contact, &mut text);
+            text.len()
+        };
+        let row_ends = contacts.map(|contact| add_row(contact)).collect();
+        Column { text, row_ends }
+    }
+
+    fn row(&self, row: usize) -> &str {
+        &self.text[row.checked_sub(1).map_or(0, |before| self.row_ends[before])..self.row_ends[row]]
+    }
+
+    fn holding(&self, needle: &str) -> Vec<usize> {
+        let finder = Finder::new(needle);
+        let (mut rows, mut from) = (Vec::new(), 0);
+        while !needle.is_empty()
+            && let Some(offset) = finder.find(&self.text.as_bytes()[from..])
+        {
+            let row = self.row_ends.partition_point(|&end| end <= from + offset);
+            rows.push(row);
+            from = self.row_ends[row];
+        }
+        rows
+    }
+}
