@@ -1,14 +1,21 @@
 //! Contacts, and the trait for whatever stores them.
 
 mod directory;
+mod duplicates;
+mod edit;
+mod merge;
 
-pub use directory::Directory;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::journal::{Journal, Restore};
 use crate::source::{Edit, Listing, Shared, Snapshot, Source};
+
+pub use directory::Directory;
+pub use duplicates::{Duplicates, Likeness};
+pub use edit::{List, ListEdit};
+pub use merge::Merge;
 
 pub trait ContactSource: Source + Restore {
     /// Every person and company, in any order. Group cards are left out.
@@ -69,7 +76,7 @@ pub struct Contact {
     pub modified: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Labelled {
     /// `home`, `work`, `other`, `main`, `mobile`, `iPhone`, `home fax`, `work fax`, or a custom label.
     pub label: String,

@@ -140,7 +140,13 @@ pub fn is_number(text: &str) -> bool {
     text.chars().any(|c| digit(c).is_some()) && !text.chars().any(char::is_alphabetic)
 }
 
-pub fn has_plus(number: &str) -> bool {
+/// Long enough to be one person's, unlike a short code or an internal number.
+pub fn is_whole_number(typed: &str) -> bool {
+    let number = without_extension(typed);
+    is_number(number) && digits(number).len() >= MIN_FULL_DIGITS
+}
+
+fn has_plus(number: &str) -> bool {
     number.chars().take_while(|&c| digit(c).is_none()).any(|c| matches!(c, '+' | '＋'))
 }
 

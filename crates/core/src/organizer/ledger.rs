@@ -1,0 +1,245 @@
+//! What Homeport did to which reminder, and where the owner overruled it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::collection::Collection;
+use crate::hidden::Names;
+use crate::reminders::Reminder;
+use crate::time::Moment;
+
+/// The priority that marks a held reminder.
+pub const MARK: u8 = 9;
+
+/// The content of `organizer-state.json`. Keys that it does not know are kept.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    /// By reminder id.
+    pub claims: BTreeMap<String, Claim>,
+    /// Oldest first.
+    pub corrections: Vec<Correction>,
+    #[serde(flatten)]
+    unknown: Map<String, Value>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Claim {
+    pub title_hash: String,
+    pub at: Timestamp,
+    pub pinned: bool,
+    pub marked_low_priority: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pinned_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub routed_to: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proposed_list: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub captured_in: Option<String>,
+    /// The id of `routed_to` or `captured_in`, which outlives a renaming.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub list_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub due_set_to: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slot_minutes: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runner_up: Option<String>,
+    #[serde(flatten)]
+    unknown: Map<String, Value>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Correction {
+    pub title: String,
+    #[serde(default)]
+    pub from: String,
+    pub to: String,
+    pub at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to_id: Option<String>,
+    #[serde(flatten)]
+    unknown: Map<String, Value>,
+}
+
+/// The reminders and lists as they are now, split by what the caller may see.
+pub struct Scene<'a> {
+    pub lists: &'a [Collection],
+    pub reminders: Vec<&'a Reminder>,
+    pub hidden_lists: Vec<&'a Collection>,
+    pub hidden_reminders: Vec<&'a Reminder>,
+    /// Also covers hidden lists that are gone.
+    pub hidden_names: &'a Names,
+    /// False if some reminders could not be read, so that a missing one may not be gone.
+    pub is_complete: bool,
+    pub now: Timestamp,
+    /// The first 16 hex digits of a title's SHA-256.
+    pub title_hash: fn(&str) -> String,
+}
+
+impl<'a> Scene<'a> {
+    pub fn list(&self, id: &str) -> Option<&'a Collection> {
+        self.lists.iter().find(|list| list.id == id)
+    }
+
+    fn hides(&self, title: &str, id: Option<&str>) -> bool {
+        self.hidden_names.contains(title)
+            || self.hidden_lists.iter().any(|list| id.map_or(list.title == title, |id| list.id == id))
+    }
+}
+
+/// What the owner did to a reminder since Homeport touched it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FindingKind {
+    Vanished,
+    Rewritten,
+    ResolvedHold,
+    Routing,
+    Schedule,
+}
+
+impl Ledger {
+    /// Brings the claims up to date. Those of hidden reminders are left as they are. `clear_mark` says whether it
+    /// succeeded; if not, that claim waits for the next time.
+    pub fn reconcile(
+        &mut self,
+        scene: &Scene<'_>,
+        mut clear_mark: impl FnMut(&Reminder) -> bool,
+    ) -> Vec<Finding> {
+        let reminders: HashMap<&str, &Reminder> = scene.reminders.iter().map(|r| (&*r.id, *r)).collect();
+        let hidden: HashSet<&str> = scene.hidden_reminders.iter().map(|reminder| &*reminder.id).collect();
+        let mut findings = Vec::new();
+        self.claims.retain(|id, claim| {
+            if claim.pinned || hidden.contains(&**id) {
+                return true;
+            }
+            let Some((reminder, list)) =
+                reminders.get(&**id).and_then(|r| Some((*r, scene.list(&r.list_id)?)))
+            else {
+                let is_hidden =
+                    claim.list_title().is_some_and(|title| scene.hides(title, claim.list_id.as_deref()));
+                let is_gone = scene.is_complete && !is_hidden;
+                if is_gone {
+                    findings.push(Finding {
+                        kind: FindingKind::Vanished,
+                        detail: format!("Reminder {id} is gone."),
+                    });
+                }
+                return !is_gone;
+            };
+            let Some(kind) = claim.finding(reminder, scene) else {
+                claim.follow(list);
+                return true;
+            };
+            if claim.marked_low_priority && reminder.priority == MARK && !clear_mark(reminder) {
+                return true;
+            }
+            claim.marked_low_priority = false;
+            let reason = match kind {
+                FindingKind::ResolvedHold | FindingKind::Routing => {
+                    self.corrections.push(Correction {
+                        title: reminder.title.clone(),
+                        from: claim.list_title().unwrap_or_default().to_owned(),
+                        to: list.title.clone(),
+                        to_id: Some(list.id.clone()),
+                        at: whole_seconds(scene.now),
+                        unknown: Map::new(),
+                    });
+                    format!("moved to {}", list.title)
+                }
+                FindingKind::Schedule => "given another due date".to_owned(),
+                FindingKind::Rewritten | FindingKind::Vanished => "retitled".to_owned(),
+            };
+            findings.push(Finding { kind, detail: format!("\"{}\" was {reason}.", reminder.title) });
+            claim.pinned = kind != FindingKind::Rewritten;
+            claim.pinned_reason = Some(reason);
+            claim.pinned
+        });
+        findings
+    }
+
+    /// The corrections that tell nothing of a hidden list or reminder.
+    pub fn visible_corrections(&self, scene: &Scene<'_>) -> Vec<&Correction> {
+        let hidden_titles: HashSet<&str> =
+            scene.hidden_reminders.iter().map(|reminder| &*reminder.title).collect();
+        let is_hidden = |c: &Correction| {
+            scene.hides(&c.to, c.to_id.as_deref())
+                || scene.hides(&c.from, None)
+                || hidden_titles.contains(&*c.title)
+        };
+        self.corrections.iter().filter(|correction| !is_hidden(correction)).collect()
+    }
+
+    /// The reminder's claim, new or not, stamped for an action taken now.
+    pub fn claim(&mut self, reminder: &Reminder, scene: &Scene<'_>) -> &mut Claim {
+        let claim = self.claims.entry(reminder.id.clone()).or_default();
+        claim.title_hash = (scene.title_hash)(&reminder.title);
+        claim.at = whole_seconds(scene.now);
+        claim
+    }
+
+    pub fn is_pinned(&self, id: &str) -> bool {
+        self.claims.get(id).is_some_and(|claim| claim.pinned)
+    }
+}
+
+impl Claim {
+    pub fn is_hold(&self) -> bool {
+        self.captured_in.is_some()
+    }
+
+    /// A move or a new date counts even if the title changed too.
+    fn finding(&self, reminder: &Reminder, scene: &Scene<'_>) -> Option<FindingKind> {
+        // The store keeps minutes, while older ledgers kept seconds too.
+        let minute = |instant: Timestamp| instant.as_second().div_euclid(60);
+        let is_due = |set| matches!(reminder.due, Some(Moment::At(due)) if minute(due) == minute(set));
+        if self.was_moved(reminder, scene) {
+            Some(if self.is_hold() { FindingKind::ResolvedHold } else { FindingKind::Routing })
+        } else if self.due_set_to.is_some_and(|set| !is_due(set)) {
+            Some(FindingKind::Schedule)
+        } else {
+            (self.title_hash != (scene.title_hash)(&reminder.title)).then_some(FindingKind::Rewritten)
+        }
+    }
+
+    /// Only if the claim's list still exists: one that was renamed or merged away is no correction.
+    fn was_moved(&self, reminder: &Reminder, scene: &Scene<'_>) -> bool {
+        let is_claimed = |list: &&Collection| match &self.list_id {
+            Some(id) => list.id == *id,
+            None => Some(&*list.title) == self.list_title(),
+        };
+        let claimed: Vec<_> =
+            scene.lists.iter().chain(scene.hidden_lists.iter().copied()).filter(is_claimed).collect();
+        !claimed.is_empty() && claimed.iter().all(|list| list.id != reminder.list_id)
+    }
+
+    fn list_title(&self) -> Option<&str> {
+        self.captured_in.as_deref().or(self.routed_to.as_deref())
+    }
+
+    fn follow(&mut self, list: &Collection) {
+        if let Some(title) = self.captured_in.as_mut().or(self.routed_to.as_mut()) {
+            title.clone_from(&list.title);
+            self.list_id = Some(list.id.clone());
+        }
+    }
+}
+
+fn whole_seconds(instant: Timestamp) -> Timestamp {
+    Timestamp::from_second(instant.as_second()).unwrap_or(instant)
+}
