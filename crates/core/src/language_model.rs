@@ -10,6 +10,9 @@ use crate::source::Source;
 pub trait LanguageModel: Source {
     fn name(&self) -> &str;
 
+    /// Whether prompts stay on this machine.
+    fn is_on_this_machine(&self) -> bool;
+
     /// The reply without its thinking. An error never quotes the prompt or the reply.
     fn complete(&self, prompt: &Prompt<'_>) -> Result<String>;
 }
