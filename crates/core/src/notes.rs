@@ -1,17 +1,24 @@
 //! Notes, and the trait for whatever stores them.
 
+mod bodies;
+pub mod guard;
+
 use jiff::Timestamp;
 
-use crate::Result;
 use crate::journal::{Journal, Restore};
-use crate::search::Searchable;
+use crate::search::{SNIPPET_CHARS, Searchable, one_line};
 use crate::source::{Listing, Shared, Snapshot, Source};
+use crate::text::first_chars;
+use crate::{Error, Result};
+
+pub use bodies::Bodies;
 
 /// A source lists everything. The folder guard above it decides what a caller sees.
 pub trait NoteSource: Source + Restore {
     fn folders(&self) -> Result<Vec<NoteFolder>>;
 
-    /// Every note, in any order. Its folded text covers title and body only if `with_bodies` was asked for.
+    /// Every note, in any order, though folder by folder is fastest. Its folded text covers title and body only if
+    /// `with_bodies` was asked for.
     fn notes(&self, with_bodies: bool) -> Result<Snapshot<Note>>;
 
     /// One note, without loading the others.
@@ -19,6 +26,11 @@ pub trait NoteSource: Source + Restore {
 
     /// An error for a locked note.
     fn body(&self, id: &str, format: NoteFormat) -> Result<Listing<String>>;
+
+    /// A source that has loaded the bodies answers this from memory.
+    fn preview(&self, id: &str) -> Result<Preview> {
+        Ok(Preview::of(&self.body(id, NoteFormat::PlainText)?.items))
+    }
 
     /// The source puts `title`, as text, in a heading before `html`.
     fn create_note(
@@ -34,6 +46,11 @@ pub trait NoteSource: Source + Restore {
 
     fn append_note(&self, id: &str, html: &str, journal: &mut dyn Journal) -> Result<Shared<Note>>;
 
+    /// The error that any write would give, if the source is read-only.
+    fn writable(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Whether writes are journalled. If not, results say that they cannot be undone.
     fn can_undo(&self) -> bool;
 }
@@ -47,6 +64,17 @@ pub struct NoteFolder {
     pub is_trash: bool,
     /// False for the trash and for smart folders.
     pub accepts_notes: bool,
+}
+
+impl NoteFolder {
+    pub fn name(&self) -> &str {
+        self.path.last().map_or("", String::as_str)
+    }
+
+    /// `Work/Clients`.
+    pub fn full_name(&self) -> String {
+        self.path.join("/")
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -66,6 +94,24 @@ impl Searchable for Note {
     }
 }
 
+/// What a list shows of a note's plain text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Preview {
+    pub characters: usize,
+    pub snippet: String,
+}
+
+impl Preview {
+    pub fn of(text: &str) -> Self {
+        Self { characters: text.chars().count(), snippet: one_line(first_chars(text, SNIPPET_CHARS)) }
+    }
+}
+
+/// The one answer for an id that is unknown or hidden.
+pub fn no_such_note() -> Error {
+    Error::not_found("No note has that id. Find its id with notes_query.")
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum NoteFormat {
     PlainText,
@@ -80,4 +126,10 @@ pub enum AppendRisk {
     Unknown(String),
     /// This would be lost, so the append is refused.
     Destroys(String),
+}
+
+/// Whether a link may be shown as one. Others, such as `javascript:`, would run code in whatever shows the note.
+pub fn is_safe_link(url: &str) -> bool {
+    let scheme: String = url.chars().filter(|c| *c > ' ').take(12).collect::<String>().to_ascii_lowercase();
+    !["javascript:", "vbscript:", "data:"].iter().any(|unsafe_scheme| scheme.starts_with(unsafe_scheme))
 }

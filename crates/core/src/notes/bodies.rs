@@ -1,0 +1,148 @@
+//! The folded text of every note, which a source keeps for searching and renews note by note.
+
+use std::collections::HashMap;
+use std::num::NonZero;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use super::{Note, Preview};
+use crate::search::{Indexed, fold_fields};
+use crate::source::{Listing, Shared, Snapshot, Warning};
+use crate::{ErrorKind, Result};
+
+pub struct Bodies {
+    kept: HashMap<String, Arc<Kept>>,
+    snapshot: Snapshot<Note>,
+    is_complete: bool,
+}
+
+struct Kept {
+    /// `None` if reading failed for a reason that may pass.
+    version: Option<u64>,
+    note: Shared<Note>,
+    preview: Option<Preview>,
+    warnings: Vec<Warning>,
+}
+
+impl Bodies {
+    /// Calls `plain_text`, on all cores, for each note that `earlier` does not hold at the same `version`.
+    /// A note that cannot be read keeps its title and gains a warning.
+    pub fn load(
+        listed: &Snapshot<Note>,
+        earlier: Option<&Bodies>,
+        version: impl Fn(&Note) -> u64,
+        plain_text: impl Fn(&Note) -> Result<Listing<String>> + Sync,
+    ) -> Self {
+        let mut kept = HashMap::with_capacity(listed.items.len());
+        let mut changed = Vec::new();
+        for note in listed.items.iter() {
+            let version = version(note);
+            match earlier.and_then(|earlier| earlier.kept.get(&note.id)).filter(|old| old.is(note, version)) {
+                Some(old) => drop(kept.insert(note.id.clone(), old.clone())),
+                None => changed.push((note, version)),
+            }
+        }
+        let loaded = on_all_cores(&changed, |&(note, version)| Kept::read(note, version, &plain_text));
+        kept.extend(loaded.into_iter().map(|new| (new.note.id.clone(), Arc::new(new))));
+
+        let in_order = || listed.items.iter().filter_map(|note| kept.get(&note.id));
+        let warnings = listed.warnings.iter().chain(in_order().flat_map(|kept| &kept.warnings));
+        let snapshot = Listing {
+            items: in_order().map(|kept| kept.note.clone()).collect(),
+            warnings: warnings.cloned().collect(),
+        };
+        let is_complete = kept.values().all(|kept| kept.version.is_some());
+        Self { kept, snapshot, is_complete }
+    }
+
+    pub fn snapshot(&self) -> Snapshot<Note> {
+        self.snapshot.clone()
+    }
+
+    /// If not, the next search should load again even though nothing changed.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    pub fn preview(&self, id: &str) -> Option<Preview> {
+        self.kept.get(id)?.preview.clone()
+    }
+}
+
+impl Kept {
+    fn read(note: &Note, version: u64, plain_text: impl Fn(&Note) -> Result<Listing<String>>) -> Self {
+        let (mut version, mut warnings) = (Some(version), Vec::new());
+        let text = match (!note.locked).then(|| plain_text(note)) {
+            None => None,
+            Some(Ok(text)) => {
+                warnings = text.warnings;
+                Some(text.items)
+            }
+            Some(Err(error)) => {
+                version = version.filter(|_| error.kind() != ErrorKind::Unavailable);
+                let text = format!("Only the title of note {} was searched. {error}", note.id);
+                warnings.push(Warning { place: Some(note.id.clone()), text });
+                None
+            }
+        };
+        let preview = text.as_deref().map(Preview::of);
+        let folded = fold_fields(&[&note.title, text.as_deref().unwrap_or_default()]);
+        let note = Note { characters: preview.as_ref().map(|preview| preview.characters), ..note.clone() };
+        Self { version, note: Indexed::shared_with_text(note, folded), preview, warnings }
+    }
+
+    fn is(&self, note: &Note, version: u64) -> bool {
+        let old = &self.note;
+        self.version == Some(version)
+            && (&old.title, &old.folder_id, old.modified, old.locked)
+                == (&note.title, &note.folder_id, note.modified, note.locked)
+    }
+}
+
+/// The results come in no particular order.
+fn on_all_cores<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    const ITEMS_WORTH_A_THREAD: usize = 32;
+    let next = AtomicUsize::new(0);
+    let share = || -> Vec<R> {
+        std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed))).map(&work).collect()
+    };
+    let wanted = items.len() / ITEMS_WORTH_A_THREAD;
+    let threads = if wanted < 2 { 1 } else { thread::available_parallelism().map_or(1, NonZero::get) };
+    thread::scope(|scope| {
+        let others: Vec<_> = (1..threads.min(wanted)).map(|_| scope.spawn(share)).collect();
+        let mut results = share();
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_changed_notes_are_read_again() {
+        let note = |number: usize| Note {
+            id: number.to_string(),
+            folder_id: String::new(),
+            title: "Title".into(),
+            modified: None,
+            locked: number == 0,
+            characters: None,
+        };
+        let listed = Listing { items: (0..200).map(note).map(Indexed::shared).collect(), warnings: vec![] };
+        let reads = AtomicUsize::new(0);
+        let read = |_: &Note| {
+            let count = reads.fetch_add(1, Ordering::Relaxed) + 1;
+            Ok(Listing { items: format!("Réad {count}"), warnings: vec![] })
+        };
+        let first = Bodies::load(&listed, None, |_| 1, read);
+        let second = Bodies::load(&listed, Some(&first), |note| 1 + u64::from(note.id == "7"), read);
+        assert_eq!(reads.into_inner(), 200);
+        assert_eq!(second.snapshot().items[7].folded(), "title\0read 200\0");
+        assert_eq!(second.preview("0"), None);
+    }
+}

@@ -1,0 +1,148 @@
+//! Decides which folders and notes one caller may read or write. It sits above every source.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Note, NoteFolder};
+use crate::hidden::Hidden;
+use crate::source::{Shared, Warning};
+use crate::text::fold;
+
+/// Starts the title of a note made from a confidential recording. Unlike an id, it stays with a note that is
+/// copied, moved between folders or synced, and it is there even if the write never reports back.
+pub const SEALED_TITLE_PREFIX: &str = "Sealed memo – ";
+
+/// Lesser is stricter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    /// As if it did not exist.
+    Hidden,
+    WriteOnly,
+    Open,
+}
+
+pub struct Guard<'a> {
+    hidden: &'a Hidden,
+    folders: Vec<GuardedFolder<'a>>,
+    by_id: HashMap<String, usize>,
+    /// Notes that once lay in a restricted folder.
+    recalled: HashMap<String, Access>,
+}
+
+pub struct GuardedFolder<'a> {
+    pub folder: NoteFolder,
+    pub access: Access,
+    /// The names in the policy that cover it.
+    rules: Vec<&'a str>,
+}
+
+impl<'a> Guard<'a> {
+    pub fn new(folders: Vec<NoteFolder>, hidden: &'a Hidden) -> Self {
+        let strictest = rules(hidden).map(|(_, access)| access).min();
+        let ids_by_path: HashMap<_, _> =
+            folders.iter().map(|folder| ((&*folder.account, &*folder.path), &*folder.id)).collect();
+        let covering = |folder: &NoteFolder| -> Vec<(&'a str, Access)> {
+            if strictest.is_none() {
+                return Vec::new();
+            }
+            let mut names = HashSet::from([fold(&folder.id)]);
+            for depth in 1..=folder.path.len() {
+                let line = &folder.path[..depth];
+                names.extend(ids_by_path.get(&(&*folder.account, line)).map(|id| fold(id)));
+                names.extend((0..depth).map(|top| fold(line[top..].join("/").trim())));
+                names.insert(fold(format!("{}/{}", folder.account, line.join("/")).trim()));
+            }
+            rules(hidden).filter(|(name, _)| names.contains(name.trim_matches('/'))).collect()
+        };
+        let covered: Vec<_> = folders.iter().map(covering).collect();
+        let guarded = |(folder, rules): (NoteFolder, Vec<(&'a str, Access)>)| {
+            // Nothing records where a deleted note came from, and it may have come and gone unseen.
+            let access = if folder.is_trash { strictest } else { rules.iter().map(|rule| rule.1).min() };
+            let rules = rules.into_iter().map(|(name, _)| name).collect();
+            GuardedFolder { folder, access: access.unwrap_or(Access::Open), rules }
+        };
+        let by_id = folders.iter().map(|folder| folder.id.clone()).zip(0..).collect();
+        Guard {
+            hidden,
+            folders: folders.into_iter().zip(covered).map(guarded).collect(),
+            by_id,
+            recalled: [].into(),
+        }
+    }
+
+    /// The policy's folder names, folded. A note seen under one stays covered by it wherever it goes.
+    pub fn rules(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        rules(self.hidden).map(|(name, _)| name)
+    }
+
+    /// The notes that `rule` covers where they lie now.
+    pub fn covered_by<'n>(&self, rule: &str, notes: &'n [Shared<Note>]) -> Vec<&'n str> {
+        let is_covered =
+            |run: &&[Shared<Note>]| self.folder(&run[0].folder_id).is_some_and(|it| it.rules.contains(&rule));
+        by_folder(notes).filter(is_covered).flatten().map(|note| note.id.as_str()).collect()
+    }
+
+    pub fn recall(&mut self, rule: &str, ids: impl IntoIterator<Item = String>) {
+        let covering = rules(self.hidden).filter(|(name, _)| *name == rule).map(|(_, access)| access);
+        let access = covering.min().unwrap_or(Access::Open);
+        for id in ids {
+            self.recalled.entry(id).and_modify(|earlier| *earlier = access.min(*earlier)).or_insert(access);
+        }
+    }
+
+    /// The folders that the caller may know of.
+    pub fn folders(&self) -> impl Iterator<Item = &GuardedFolder<'a>> {
+        self.folders.iter().filter(|guarded| guarded.access > Access::Hidden)
+    }
+
+    pub fn folder(&self, id: &str) -> Option<&GuardedFolder<'a>> {
+        self.by_id.get(id).map(|&index| &self.folders[index])
+    }
+
+    pub fn access(&self, note: &Note) -> Access {
+        self.folder(&note.folder_id)
+            .map_or(Access::Hidden, |guarded| guarded.access)
+            .min(self.own_access(note))
+    }
+
+    /// The notes that the caller may read, in the folders that `wanted` picks.
+    pub fn readable<'n>(
+        &self,
+        notes: &'n [Shared<Note>],
+        wanted: impl Fn(&NoteFolder) -> bool,
+    ) -> impl Iterator<Item = &'n Shared<Note>> {
+        let is_wanted = move |run: &&[Shared<Note>]| {
+            self.folder(&run[0].folder_id).is_some_and(|it| it.access == Access::Open && wanted(&it.folder))
+        };
+        by_folder(notes).filter(is_wanted).flatten().filter(|note| self.own_access(note) == Access::Open)
+    }
+
+    /// The warnings about the whole source, an open folder or a readable note.
+    pub fn warnings(&self, warnings: &[Warning], notes: &[Shared<Note>]) -> Vec<String> {
+        if warnings.is_empty() {
+            return Vec::new();
+        }
+        let open = self.folders.iter().filter(|it| it.access == Access::Open).map(|it| it.folder.id.as_str());
+        let places: HashSet<&str> =
+            self.readable(notes, |_| true).map(|note| &*note.id).chain(open).collect();
+        let is_shown =
+            |warning: &&Warning| warning.place.as_deref().is_none_or(|place| places.contains(place));
+        warnings.iter().filter(is_shown).map(|warning| warning.text.clone()).collect()
+    }
+
+    fn own_access(&self, note: &Note) -> Access {
+        if note.title.starts_with(SEALED_TITLE_PREFIX) || self.hidden.sealed.contains(&note.id) {
+            return Access::Hidden;
+        }
+        self.recalled.get(&note.id).copied().unwrap_or(Access::Open)
+    }
+}
+
+fn rules(hidden: &Hidden) -> impl Iterator<Item = (&str, Access)> {
+    let write_only = hidden.write_only_note_folders.iter().map(|name| (name, Access::WriteOnly));
+    hidden.note_folders.iter().map(|name| (name, Access::Hidden)).chain(write_only)
+}
+
+/// Stretches of notes in one folder, so that the folder is looked up once for each.
+pub fn by_folder(notes: &[Shared<Note>]) -> impl Iterator<Item = &[Shared<Note>]> {
+    notes.chunk_by(|one, next| one.folder_id == next.folder_id)
+}
