@@ -1,11 +1,55 @@
 //! Where iCalendar and vCard files live. A store moves bytes; it never looks inside them.
 
-use std::sync::Arc;
+mod folder;
+pub mod parallel;
+pub mod watch;
 
-use homeport_core::Result;
+use std::collections::BTreeMap;
+
 use homeport_core::collection::CollectionKind;
 use homeport_core::source::{Status, Warning};
+use homeport_core::{Error, Result};
+use homeport_system::files::Lock;
 use jiff::Timestamp;
+
+pub use folder::Folder;
+
+pub trait Store: Send + Sync {
+    fn content(&self) -> Content;
+
+    /// A quick probe that loads nothing.
+    fn status(&self) -> Status;
+
+    /// What changed since the last call, by anyone; the first call reports everything. When nothing changed it
+    /// costs next to nothing. With `exact`, as before a write, an answer from a stale copy is an error.
+    fn changes(&self, exact: bool) -> Result<Changes>;
+
+    /// Keeps other Homeport processes from writing meanwhile, where the store has no conditional write of its own.
+    fn lock(&self) -> Result<Option<Lock>> {
+        Ok(None)
+    }
+
+    /// The resource as it is now, never from a copy.
+    fn get(&self, address: &Address) -> Result<Option<Resource>>;
+
+    /// Writes the resource if it is still at version `expected` (`None`: if it does not exist), else a conflict.
+    /// Returns it as stored, which a server may have rewritten.
+    fn put(&self, address: &Address, bytes: Vec<u8>, expected: Option<&Version>) -> Result<Resource>;
+
+    fn delete(&self, address: &Address, expected: &Version) -> Result<()>;
+
+    /// An unused id and the label for a new shelf that holds this store's content.
+    fn propose_shelf(&self, title: &str) -> Result<(String, Label)>;
+
+    /// The shelf's label as it is now, or `None` if there is no such shelf.
+    fn label(&self, shelf_id: &str) -> Result<Option<Label>>;
+
+    /// Makes the shelf, or gives an existing one this label.
+    fn put_shelf(&self, id: &str, label: &Label) -> Result<()>;
+
+    /// A conflict while it holds any resource.
+    fn delete_shelf(&self, id: &str) -> Result<()>;
+}
 
 /// What a store holds, which decides file extensions and DAV collection types.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,28 +59,49 @@ pub enum Content {
     Cards,
 }
 
-pub trait Store: Send + Sync {
-    /// A quick probe that loads nothing.
-    fn status(&self) -> Status;
+impl Content {
+    pub fn component(self) -> &'static str {
+        match self {
+            Content::Events => "VEVENT",
+            Content::Todos => "VTODO",
+            Content::Cards => "VCARD",
+        }
+    }
 
-    /// What changed since the last call, by anyone; the first call reports everything. When nothing changed it
-    /// costs next to nothing. With `exact`, as before a write, an answer from a stale copy is an error.
-    fn changes(&self, exact: bool) -> Result<Changes>;
+    pub fn extension(self) -> &'static str {
+        if self == Content::Cards { "vcf" } else { "ics" }
+    }
 
-    /// Writes the resource if it is still at version `expected` (`None`: if it does not exist), else a conflict.
-    /// Returns it as stored, which a server may have rewritten.
-    fn put(&self, address: &Address, bytes: &[u8], expected: Option<&Version>) -> Result<Resource>;
+    pub fn shelf_noun(self) -> &'static str {
+        match self {
+            Content::Events => "calendar",
+            Content::Todos => "list",
+            Content::Cards => "address book",
+        }
+    }
 
-    fn delete(&self, address: &Address, expected: &Version) -> Result<()>;
+    pub fn default_title(self) -> &'static str {
+        match self {
+            Content::Events => "Calendar",
+            Content::Todos => "Reminders",
+            Content::Cards => "Contacts",
+        }
+    }
+}
 
-    /// An unused id for a new shelf with this title.
-    fn new_shelf_id(&self, title: &str) -> Result<String>;
+/// A shelf's own properties by name, exactly as stored, so that an undo puts the same bytes back.
+pub type Label = BTreeMap<String, Vec<u8>>;
+pub const TITLE: &str = "displayname";
+pub const COLOR: &str = "color";
 
-    /// Makes the shelf, or gives an existing one this title and colour.
-    fn put_shelf(&self, id: &str, title: &str, color: Option<&str>) -> Result<Shelf>;
+/// `#RRGGBB`, also from Apple's `#RRGGBBAA`.
+fn color_of(stored: &str) -> Option<String> {
+    let digits = stored.trim().strip_prefix('#')?.get(..6)?;
+    digits.bytes().all(|digit| digit.is_ascii_hexdigit()).then(|| format!("#{}", digits.to_uppercase()))
+}
 
-    /// A conflict while it holds any resource.
-    fn delete_shelf(&self, id: &str) -> Result<()>;
+pub(crate) fn changed_meanwhile() -> Error {
+    Error::conflict("Someone else changed it meanwhile, so it was left alone. Read it again, then retry.")
 }
 
 /// A calendar, list or address book.
@@ -48,6 +113,8 @@ pub struct Shelf {
     pub account: String,
     pub kind: CollectionKind,
     pub writable: bool,
+    /// Whether the store names it as the place for new items.
+    pub is_preferred: bool,
     /// Whether it was made for this store's content. `None` if it does not say, and then its items decide.
     pub is_for_content: Option<bool>,
     /// A file lying directly in the folder is a shelf with just this resource, which takes new items too.
@@ -72,7 +139,7 @@ pub struct Version(pub String);
 pub struct Resource {
     pub address: Address,
     pub version: Version,
-    pub bytes: Arc<[u8]>,
+    pub bytes: Vec<u8>,
     pub modified: Option<Timestamp>,
 }
 
@@ -83,6 +150,6 @@ pub struct Changes {
     pub written: Vec<Resource>,
     /// Includes the resources of a shelf that is gone, and those that became unreadable.
     pub removed: Vec<Address>,
-    /// All that hold now: unreadable files, or how old the copy is while the server is down.
+    /// All that hold now: unreadable files, or how old the copy is while the server is down. A `place` is a shelf id.
     pub warnings: Vec<Warning>,
 }

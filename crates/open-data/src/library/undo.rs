@@ -1,0 +1,170 @@
+//! The library's keys and states in the journal, and taking a write back.
+//!
+//! An item's state is its own components and nothing else of its file, so an edit to a neighbour does not block an
+//! undo. It is stored as one line of JSON and then those bytes. An earlier state may say more, to put the item back
+//! exactly where it was: a [`Placement`] in that line, and the header and zones around the components.
+
+use std::fmt;
+
+use homeport_core::journal::{Journal, Restore};
+use homeport_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::layout::{Kind, Layout};
+use super::splice::Placement;
+use super::write::Swap;
+use super::{Format, Library};
+use crate::store::{Address, Label, changed_meanwhile};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Key {
+    Shelf(String),
+    /// Without a slot, all the items of the file.
+    Items {
+        shelf: String,
+        file: String,
+        slot: Option<String>,
+        /// The zones that came with a new item, which has no earlier state to name them in.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        zones: Vec<String>,
+    },
+}
+
+impl<F: Format> Restore for Library<F> {
+    fn state(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        match from_json(key.as_bytes())? {
+            Key::Shelf(id) => Ok(self.store.label(&id)?.as_ref().map(to_json)),
+            Key::Items { shelf, file, slot, .. } => {
+                let found = self.store.get(&Address { shelf_id: shelf, name: file })?;
+                Ok(found.and_then(|found| {
+                    state_of(&Layout::of(&found.bytes, self.store.content()), slot.as_deref())
+                }))
+            }
+        }
+    }
+
+    fn restore(
+        &self,
+        key: &str,
+        current: Option<&[u8]>,
+        wanted: Option<&[u8]>,
+        journal: &mut dyn Journal,
+    ) -> Result<()> {
+        let _lock = self.store.lock()?;
+        let (address, slot, added_zones) = match from_json(key.as_bytes())? {
+            Key::Items { shelf, file, slot, zones } => (Address { shelf_id: shelf, name: file }, slot, zones),
+            Key::Shelf(id) => {
+                let found = self.store.label(&id)?;
+                if found != current.map(from_json).transpose()? {
+                    return Err(changed_meanwhile());
+                }
+                return self.swap_label(
+                    &id,
+                    found.as_ref(),
+                    wanted.map(from_json).transpose()?.as_ref(),
+                    journal,
+                );
+            }
+        };
+        let (content, slot) = (self.store.content(), slot.as_deref());
+        let found = self.store.get(&address)?;
+        let state = found.as_ref().and_then(|found| state_of(&Layout::of(&found.bytes, content), slot));
+        let current = current.map(decode).transpose()?;
+        if state != current.and_then(|(_, body)| state_of(&Layout::of(body, content), None)) {
+            return Err(changed_meanwhile());
+        }
+        if state.as_deref() == wanted {
+            return Ok(());
+        }
+        if found.is_none() && self.store.label(&address.shelf_id)?.is_none() {
+            let noun = content.shelf_noun();
+            return Err(Error::conflict(format!("Its {noun} is gone. Bring that back first.")));
+        }
+        let (placement, incoming) = wanted.map(decode).transpose()?.unzip();
+        let placement = placement.unwrap_or(Placement { offsets: Vec::new(), added_zones });
+        self.swap(Swap { address: &address, slot, found: found.as_ref(), incoming, placement }, journal)
+    }
+}
+
+impl<F: Format> Library<F> {
+    pub(super) fn swap_label(
+        &self,
+        id: &str,
+        before: Option<&Label>,
+        wanted: Option<&Label>,
+        journal: &mut dyn Journal,
+    ) -> Result<()> {
+        let key = Key::Shelf(id.to_owned()).to_string();
+        journal.begin(&key, before.map(to_json).as_deref(), wanted.map(to_json).as_deref())?;
+        match wanted {
+            Some(label) => self.store.put_shelf(id, label)?,
+            None => self.store.delete_shelf(id)?,
+        }
+        journal.finish(&key, self.state(&key)?.as_deref())
+    }
+}
+
+impl Key {
+    pub fn items(address: &Address, slot: Option<&str>, zones: Vec<String>) -> Self {
+        Key::Items {
+            shelf: address.shelf_id.clone(),
+            file: address.name.clone(),
+            slot: slot.map(str::to_owned),
+            zones,
+        }
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&String::from_utf8_lossy(&to_json(self)))
+    }
+}
+
+/// The blocks of one item, or without a slot those of all.
+pub fn blocks_of(file: &Layout, slot: Option<&str>) -> Vec<usize> {
+    match slot {
+        Some(slot) => file.item(slot).map(|item| item.blocks.clone()).unwrap_or_default(),
+        None => (0..file.blocks.len()).filter(|block| file.blocks[*block].kind == Kind::Own).collect(),
+    }
+}
+
+pub fn state_of(file: &Layout, slot: Option<&str>) -> Option<Vec<u8>> {
+    let blocks = blocks_of(file, slot);
+    (!blocks.is_empty()).then(|| encode(&Placement::default(), &file.joined(&blocks)))
+}
+
+/// The state of the outgoing blocks, with no more than a reversal needs.
+pub fn earlier_state(
+    file: &Layout,
+    outgoing: &[usize],
+    arriving: &Layout,
+    reverse: &Placement,
+) -> Option<Vec<u8>> {
+    let is_in_place = blocks_of(arriving, None).len() == outgoing.len() && reverse.added_zones.is_empty();
+    match outgoing {
+        [] => None,
+        _ if is_in_place => Some(encode(&Placement::default(), &file.joined(outgoing))),
+        _ => Some(encode(reverse, &file.document(outgoing))),
+    }
+}
+
+pub fn encode(placement: &Placement, body: &[u8]) -> Vec<u8> {
+    [&to_json(placement), &b"\n"[..], body].concat()
+}
+
+fn decode(state: &[u8]) -> Result<(Placement, &[u8])> {
+    let end = memchr::memchr(b'\n', state).unwrap_or(0);
+    Ok((from_json(&state[..end])?, &state[end + 1..]))
+}
+
+fn to_json(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("keys, labels and placements are plain data")
+}
+
+fn from_json<T: for<'a> Deserialize<'a>>(json: &[u8]) -> Result<T> {
+    serde_json::from_slice(json).map_err(|_| {
+        Error::conflict("That write was made to another source. Configure that source again to undo it.")
+    })
+}

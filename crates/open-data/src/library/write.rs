@@ -1,0 +1,235 @@
+//! Conditional, journalled writes of one item.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use homeport_core::journal::Journal;
+use homeport_core::{Error, Result};
+
+use super::layout::{Item, Layout};
+use super::splice::{Placement, splice};
+use super::undo::{self, Key};
+use super::{Format, Library, Opened, Origin, Stored, ids, index, lines};
+use crate::store::{Address, Content, Resource, Shelf, changed_meanwhile};
+
+/// One write to one file: some of its components go, and those of `incoming` come.
+pub struct Swap<'a> {
+    pub address: &'a Address,
+    /// The item's slot, or `None` for all of the file's items.
+    pub slot: Option<&'a str>,
+    pub found: Option<&'a Resource>,
+    pub incoming: Option<&'a [u8]>,
+    pub placement: Placement,
+}
+
+impl<F: Format> Library<F> {
+    /// The item as the disk or the server has it now.
+    pub fn open(&self, id: &str) -> Result<Opened<F::Item>> {
+        let missing = || Error::not_found(format!("Nothing has the id {id} any more. Look it up again."));
+        let address = self.get(id)?.ok_or_else(missing)?.address.clone();
+        let resource = self.store.get(&address)?.ok_or_else(missing)?;
+        let stored = {
+            let mut index = self.current(false)?;
+            if !index.is_at(&resource) {
+                drop(index);
+                index = self.current(true)?;
+            }
+            index.get(id).ok_or_else(missing)?
+        };
+        let layout = Layout::of(&resource.bytes, self.store.content());
+        let text = layout.document(&find(&layout, &stored)?.blocks).into_owned();
+        Ok(Opened { stored, text })
+    }
+
+    /// `text` has a UID of its own. Without a shelf it goes to the default one, which is made if there is none.
+    pub fn add(
+        &self,
+        shelf_id: Option<&str>,
+        text: &[u8],
+        journal: &mut dyn Journal,
+    ) -> Result<Arc<Stored<F::Item>>> {
+        let shelf = match shelf_id {
+            Some(id) => self.writable_shelf(id)?,
+            None => self.default_shelf(journal)?,
+        };
+        let slot = self.vet(&shelf, text)?;
+        let name = shelf.sole_resource.clone().unwrap_or_else(|| ids::new_name(self.store.content(), &slot));
+        let address = Address { shelf_id: shelf.id, name };
+        self.insert(&address, &slot, text, journal)?;
+        self.written(&address, &slot)
+    }
+
+    /// A conflict if the item changed since it was opened. Naming another shelf moves it there.
+    pub fn replace(
+        &self,
+        item: &Opened<F::Item>,
+        shelf_id: Option<&str>,
+        text: &[u8],
+        journal: &mut dyn Journal,
+    ) -> Result<Arc<Stored<F::Item>>> {
+        let (stored, content) = (&item.stored, self.store.content());
+        let home = self.writable_shelf(&stored.address.shelf_id)?;
+        let text = with_uid(text, &stored.uid, content);
+        if self.vet(&home, &text)? != stored.uid {
+            return Err(Error::invalid("An edit cannot change an item's UID."));
+        }
+        let Some(shelf_id) = shelf_id.filter(|id| *id != home.id) else {
+            let slot = self.change(stored, Some(&text), journal)?;
+            return self.written(&stored.address, &slot);
+        };
+        let shelf = self.writable_shelf(shelf_id)?;
+        let name = shelf
+            .sole_resource
+            .unwrap_or_else(|| ids::carrying_name(content, shelf_id, &stored.uid, &stored.id));
+        let address = Address { shelf_id: shelf.id, name };
+        if self.current(false)?.shelf_holds_uid(shelf_id, &stored.uid) {
+            return Err(uid_taken(content));
+        }
+        // The copy comes first, so that a failure in between loses nothing.
+        self.insert(&address, &stored.uid, &text, journal)?;
+        self.change(stored, None, journal)?;
+        self.written(&address, &stored.uid)
+    }
+
+    pub fn remove(&self, item: &Opened<F::Item>, journal: &mut dyn Journal) -> Result<()> {
+        self.writable_shelf(&item.stored.address.shelf_id)?;
+        self.change(&item.stored, None, journal).map(drop)
+    }
+
+    /// Refuses what could not be read back, and returns the UID.
+    fn vet(&self, shelf: &Shelf, text: &[u8]) -> Result<String> {
+        let layout = Layout::of(text, self.store.content());
+        match &layout.items[..] {
+            [item] if layout.damage.is_none() && !layout.has_foreign() && !layout.uid(item).is_empty() => {
+                index::parse(&self.format, &Origin { id: "", uid: &item.slot, shelf, modified: None }, text)?;
+                Ok(item.slot.clone())
+            }
+            _ => Err(Error::invalid("What was to be written is not one whole item, so nothing was changed.")),
+        }
+    }
+
+    fn insert(&self, address: &Address, slot: &str, text: &[u8], journal: &mut dyn Journal) -> Result<()> {
+        let (_lock, content) = (self.store.lock()?, self.store.content());
+        let found = if self.is_sole(address)? { self.store.get(address)? } else { None };
+        if found.as_ref().is_some_and(|found| Layout::of(&found.bytes, content).item(slot).is_some()) {
+            return Err(uid_taken(content));
+        }
+        let placement = Placement::default();
+        self.swap(
+            Swap { address, slot: Some(slot), found: found.as_ref(), incoming: Some(text), placement },
+            journal,
+        )
+    }
+
+    /// Returns the slot where the item was found.
+    fn change(
+        &self,
+        stored: &Stored<F::Item>,
+        incoming: Option<&[u8]>,
+        journal: &mut dyn Journal,
+    ) -> Result<String> {
+        let (_lock, address) = (self.store.lock()?, &stored.address);
+        let found = self.store.get(address)?.ok_or_else(changed_meanwhile)?;
+        let slot = find(&Layout::of(&found.bytes, self.store.content()), stored)?.slot.clone();
+        let placement = Placement::default();
+        self.swap(Swap { address, slot: Some(&slot), found: Some(&found), incoming, placement }, journal)?;
+        Ok(slot)
+    }
+
+    pub(super) fn swap(&self, swap: Swap, journal: &mut dyn Journal) -> Result<()> {
+        let Swap { address, mut slot, found, incoming, placement } = swap;
+        let content = self.store.content();
+        let old_bytes = found.map_or(&[][..], |found| &found.bytes);
+        let file = Layout::of(old_bytes, content);
+        if let Some(damage) = &file.damage {
+            return Err(Error::invalid(format!("{} is damaged, as {damage}. Mend it first.", address.name)));
+        }
+        let outgoing = undo::blocks_of(&file, slot);
+        let arriving = Layout::of(incoming.unwrap_or_default(), content);
+        let is_emptied =
+            incoming.is_none() && undo::blocks_of(&file, None) == outgoing && !file.has_foreign();
+
+        let mut new_zones = Vec::new();
+        let (bytes, before) = if let Some(text) = incoming.filter(|_| found.is_none()) {
+            (Some(text.to_vec()), None)
+        } else if is_emptied && !self.is_sole(address)? {
+            let (_, reverse) = splice(&file, &outgoing, &arriving, &placement);
+            (None, Some(undo::encode(&reverse, old_bytes)))
+        } else if content != Content::Cards && file.calendars.is_empty() {
+            return Err(Error::invalid(format!(
+                "{} is blank. Put a calendar in it, or remove it.",
+                address.name
+            )));
+        } else {
+            let (bytes, reverse) = splice(&file, &outgoing, &arriving, &placement);
+            if outgoing.is_empty() {
+                new_zones.clone_from(&reverse.added_zones);
+            }
+            (Some(bytes), undo::earlier_state(&file, &outgoing, &arriving, &reverse))
+        };
+
+        let after = Layout::of(bytes.as_deref().unwrap_or_default(), content);
+        if incoming.is_none() && slot.and_then(|slot| file.item(slot)).is_some_and(|item| item.has_twin) {
+            // Twins are numbered, so the slot that a removal frees is the last one.
+            let mut twins = file.items.iter().rev().filter(|item| item.has_twin);
+            slot = twins.find(|twin| after.item(&twin.slot).is_none()).map(|twin| &*twin.slot).or(slot);
+        }
+        let key = Key::items(address, slot, new_zones).to_string();
+        let intended = undo::state_of(&after, slot);
+        journal.begin(&key, before.as_deref(), intended.as_deref())?;
+        let version = found.map(|found| &found.version);
+        let stored = match (bytes, version) {
+            (Some(bytes), _) => Some(self.store.put(address, bytes, version)?),
+            (None, Some(version)) => self.store.delete(address, version).map(|()| None)?,
+            (None, None) => None,
+        };
+        let state = stored.and_then(|stored| undo::state_of(&Layout::of(&stored.bytes, content), slot));
+        journal.finish(&key, state.as_deref())
+    }
+
+    fn is_sole(&self, address: &Address) -> Result<bool> {
+        let index = self.current(false)?;
+        Ok(index.shelves.get(&address.shelf_id).is_some_and(|shelf| shelf.sole_resource.is_some()))
+    }
+
+    fn written(&self, address: &Address, slot: &str) -> Result<Arc<Stored<F::Item>>> {
+        let index = self.current(false)?;
+        index
+            .items_at(address)
+            .iter()
+            .find(|stored| stored.slot == slot)
+            .cloned()
+            .ok_or_else(changed_meanwhile)
+    }
+}
+
+/// The item in the file as it is now, unless it was changed.
+fn find<'a, T>(layout: &'a Layout, stored: &Stored<T>) -> Result<&'a Item> {
+    let is_same = |item: &&Item| layout.digest(item) == stored.digest;
+    let as_twin = || layout.items.iter().filter(|_| stored.has_twin).rfind(is_same);
+    layout.item(&stored.slot).filter(is_same).or_else(as_twin).ok_or_else(changed_meanwhile)
+}
+
+/// An item without a UID is known by a digest of it, which an edit would change. It gets that digest as its UID.
+fn with_uid<'a>(text: &'a [u8], uid: &str, content: Content) -> Cow<'a, [u8]> {
+    let layout = Layout::of(text, content);
+    let mut text = Cow::Borrowed(text);
+    for item in layout.items.iter().rev().filter(|item| layout.uid(item).is_empty()) {
+        let block = &layout.blocks[item.blocks[0]].range;
+        // A card's VERSION must follow its BEGIN, and an event's properties must precede its alarms.
+        let at = match content {
+            Content::Cards => {
+                memchr::memrchr(b'\n', text[..block.end].trim_ascii_end()).map_or(0, |at| at + 1)
+            }
+            Content::Events | Content::Todos => lines::end_of(&text, block.start),
+        };
+        let line = [b"UID:", uid.as_bytes(), lines::ending(&text)].concat();
+        text.to_mut().splice(at..at, line);
+    }
+    text
+}
+
+fn uid_taken(content: Content) -> Error {
+    let noun = content.shelf_noun();
+    Error::conflict(format!("That {noun} already holds a copy of this item. Delete one of the two instead."))
+}

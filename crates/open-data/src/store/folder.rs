@@ -1,0 +1,362 @@
+//! A vdir: one subfolder for each calendar, list or address book, as vdirsyncer and khal keep them.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hasher};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+use homeport_core::collection::CollectionKind;
+use homeport_core::source::{Status, Warning};
+use homeport_core::text::{first_chars, fold};
+use homeport_core::{Error, Result};
+use homeport_system::files::{self, Lock, STAGING_PREFIX};
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use rustix::fs::Access;
+
+use super::watch::{Rules, Watcher};
+use super::{
+    Address, COLOR, Changes, Content, Label, Resource, Shelf, Store, TITLE, Version, changed_meanwhile,
+    color_of, parallel,
+};
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+const MAX_LABEL_BYTES: u64 = 1 << 20;
+/// Says whether an empty shelf is a calendar or a list, which a vdir has no way to tell.
+const HOLDS: &str = ".holds";
+const LABEL_FILES: [&str; 5] = [TITLE, COLOR, HOLDS, "description", "order"];
+
+pub struct Folder {
+    root: PathBuf,
+    content: Content,
+    is_made_on_demand: bool,
+    seen: Mutex<Seen>,
+}
+
+struct Seen {
+    watcher: Watcher,
+    unreadable: BTreeMap<PathBuf, Warning>,
+}
+
+impl Folder {
+    /// A folder that the owner named, which must exist.
+    pub fn new(root: impl Into<PathBuf>, content: Content) -> Self {
+        let wants: fn(&str) -> bool = match content {
+            Content::Cards => |name| is_item(name, "vcf") || LABEL_FILES.contains(&name),
+            Content::Events | Content::Todos => |name| is_item(name, "ics") || LABEL_FILES.contains(&name),
+        };
+        let root = root.into();
+        let watcher = Watcher::new(root.clone(), Rules { depth: 1, wants, follows_links: true });
+        let seen = Mutex::new(Seen { watcher, unreadable: BTreeMap::new() });
+        Self { root, content, is_made_on_demand: false, seen }
+    }
+
+    /// Homeport's own folder, which is made with one empty shelf when first needed.
+    pub fn made_on_demand(root: impl Into<PathBuf>, content: Content) -> Self {
+        Self { is_made_on_demand: true, ..Self::new(root, content) }
+    }
+
+    fn make_if_missing(&self) -> Result<()> {
+        if !self.is_made_on_demand || self.root.exists() {
+            return Ok(());
+        }
+        // Made aside and then moved, so that a second process never finds it half done.
+        let staged = self.root.with_file_name(format!("{STAGING_PREFIX}{}", homeport_system::random_hex(6)));
+        let (id, label) = self.propose_shelf(self.content.default_title())?;
+        write_label(&staged.join(id), &label)?;
+        fs::rename(&staged, &self.root).or_else(|cause| {
+            let _ = fs::remove_dir_all(&staged);
+            if self.root.exists() { Ok(()) } else { Err(files::failure("create", &self.root, &cause)) }
+        })
+    }
+
+    fn shelves(&self, watcher: &Watcher) -> Vec<Shelf> {
+        let shelf = |id: &str, title: &str| Shelf {
+            id: id.to_owned(),
+            title: title.to_owned(),
+            color: None,
+            account: "Local".to_owned(),
+            kind: CollectionKind::Local,
+            writable: rustix::fs::access(self.root.join(id), Access::WRITE_OK).is_ok(),
+            is_preferred: id == fold(self.content.default_title()),
+            is_for_content: None,
+            sole_resource: None,
+            sends_invitations: false,
+            owner_addresses: Vec::new(),
+        };
+        let subfolders = watcher.folders().filter_map(|(path, _)| path.to_str()).map(|id| {
+            let text = |name| {
+                let bytes = files::read(&self.root.join(id).join(name), MAX_LABEL_BYTES).ok()??;
+                Some(encoding_rs::UTF_8.decode(&bytes).0.trim().to_owned()).filter(|text| !text.is_empty())
+            };
+            Shelf {
+                color: text(COLOR).as_deref().and_then(color_of),
+                is_for_content: text(HOLDS).map(|holds| holds.contains(self.content.component())),
+                ..shelf(id, text(TITLE).as_deref().unwrap_or(id))
+            }
+        });
+        let loose = watcher.files_in(Path::new("")).filter(|name| is_item(name, self.content.extension()));
+        let loose = loose.map(|name| {
+            let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+            Shelf { sole_resource: Some(name.to_owned()), ..shelf(name, stem) }
+        });
+        subfolders.chain(loose).collect()
+    }
+
+    fn address_of(&self, path: &Path) -> Option<Address> {
+        let name = path.file_name()?.to_str().filter(|name| is_item(name, self.content.extension()))?;
+        Some(Address { shelf_id: path.iter().next()?.to_str()?.to_owned(), name: name.to_owned() })
+    }
+
+    fn path_of(&self, address: &Address) -> Result<PathBuf> {
+        let shelf = child(&self.root, &address.shelf_id)?;
+        if address.shelf_id == address.name && !shelf.is_dir() {
+            Ok(shelf)
+        } else {
+            child(&shelf, &address.name)
+        }
+    }
+
+    /// Errors name files relative to the folder.
+    fn shorten(&self, error: &Error) -> String {
+        error.to_string().replace(&self.root.join("").display().to_string(), "")
+    }
+
+    fn check_version(&self, address: &Address, expected: &Version) -> Result<()> {
+        let is_same = self.get(address)?.is_some_and(|found| found.version == *expected);
+        if is_same { Ok(()) } else { Err(changed_meanwhile()) }
+    }
+}
+
+impl Store for Folder {
+    fn content(&self) -> Content {
+        self.content
+    }
+
+    fn status(&self) -> Status {
+        match fs::read_dir(&self.root) {
+            Err(cause) if !(self.is_made_on_demand && cause.kind() == io::ErrorKind::NotFound) => {
+                Status::Unavailable(files::failure("read", &self.root, &cause).to_string())
+            }
+            _ => Status::Ok(format!("folder {}", self.root.display())),
+        }
+    }
+
+    fn changes(&self, _exact: bool) -> Result<Changes> {
+        let Seen { watcher, unreadable } = &mut *self.seen.lock();
+        self.make_if_missing()?;
+        let changed = watcher.changes()?;
+        let mut changes = Changes::default();
+        let describes_shelf = |path: &PathBuf| path.iter().count() == 1 || self.address_of(path).is_none();
+        if changed.folders || changed.written.iter().chain(&changed.removed).any(describes_shelf) {
+            changes.shelves = Some(self.shelves(watcher));
+        }
+        for path in changed.removed.iter().chain(&changed.written) {
+            unreadable.remove(path);
+        }
+        changes.removed.extend(changed.removed.iter().filter_map(|path| self.address_of(path)));
+
+        let read = parallel::map(&changed.written, |path| {
+            self.address_of(path).map(|address| (read(&self.root.join(path), &address), address))
+        });
+        for (path, read) in changed.written.into_iter().zip(read) {
+            let name = path.display();
+            let text = match read {
+                Some((Ok(Some(resource)), _)) => {
+                    changes.written.push(resource);
+                    continue;
+                }
+                Some((failed, address)) => {
+                    changes.removed.push(address);
+                    match failed {
+                        Err(error) => self.shorten(&error),
+                        _ if self.root.join(&path).is_symlink() => {
+                            format!("{name} is a link to nothing. Mend or remove it.")
+                        }
+                        _ => continue,
+                    }
+                }
+                None if path.to_str().is_none() => format!("The name of {name} is not UTF-8. Rename it."),
+                None => continue,
+            };
+            let place = path.iter().next().map(|shelf| shelf.to_string_lossy().into_owned());
+            unreadable.insert(path, Warning { place, text });
+        }
+
+        let closed_folders = watcher.folders().filter_map(|(path, failure)| {
+            let text = format!("Cannot read {}: {}. Check its permissions.", path.display(), failure?);
+            Some(Warning { place: Some(path.display().to_string()), text })
+        });
+        changes.warnings = closed_folders.chain(unreadable.values().cloned()).collect();
+        Ok(changes)
+    }
+
+    fn lock(&self) -> Result<Option<Lock>> {
+        self.make_if_missing()?;
+        let folder = File::open(&self.root).map_err(|cause| files::failure("open", &self.root, &cause))?;
+        match Lock::acquire(folder, Duration::from_secs(20)) {
+            Ok(None) => {
+                Err(Error::unavailable("Another process keeps the folder locked. Try again shortly."))
+            }
+            // Some network file systems have no locks. Versions are still compared there.
+            held => Ok(held.unwrap_or(None)),
+        }
+    }
+
+    fn get(&self, address: &Address) -> Result<Option<Resource>> {
+        // A folder that is away, such as an unmounted disk, must not pass for one whose files were deleted.
+        fs::metadata(&self.root).map_err(|cause| files::failure("read", &self.root, &cause))?;
+        read(&self.path_of(address)?, address)
+    }
+
+    fn put(&self, address: &Address, bytes: Vec<u8>, expected: Option<&Version>) -> Result<Resource> {
+        let path = self.path_of(address)?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            let (name, limit) = (&address.name, MAX_FILE_BYTES >> 20);
+            return Err(Error::invalid(format!(
+                "{name} would pass the limit of {limit} MiB. Split it first."
+            )));
+        }
+        match expected {
+            Some(expected) => {
+                check_writable(&path)?;
+                self.check_version(address, expected)?;
+                files::replace(&path, &bytes)?;
+            }
+            None => files::create_new(&path, &bytes)?,
+        }
+        Ok(Resource {
+            address: address.clone(),
+            version: digest(&bytes),
+            bytes,
+            modified: Some(Timestamp::now()),
+        })
+    }
+
+    fn delete(&self, address: &Address, expected: &Version) -> Result<()> {
+        let path = self.path_of(address)?;
+        check_writable(&path)?;
+        self.check_version(address, expected)?;
+        remove(&path)
+    }
+
+    fn propose_shelf(&self, title: &str) -> Result<(String, Label)> {
+        let folded = fold(title);
+        let words: Vec<_> =
+            folded.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let stem = if words.is_empty() { "untitled".to_owned() } else { words.join("-") };
+        let mut id = first_chars(&stem, 40).to_owned();
+        while self.root.join(&id).symlink_metadata().is_ok() {
+            id = format!("{}-{}", first_chars(&stem, 40), homeport_system::random_hex(2));
+        }
+        Ok((id, Label::from([(TITLE.into(), title.into()), (HOLDS.into(), self.content.component().into())])))
+    }
+
+    fn label(&self, shelf_id: &str) -> Result<Option<Label>> {
+        let shelf = child(&self.root, shelf_id)?;
+        if !shelf.is_dir() {
+            return Ok(None);
+        }
+        let mut label = Label::new();
+        for name in LABEL_FILES {
+            label.extend(
+                files::read(&shelf.join(name), MAX_LABEL_BYTES)?.map(|bytes| (name.to_owned(), bytes)),
+            );
+        }
+        Ok(Some(label))
+    }
+
+    fn put_shelf(&self, id: &str, label: &Label) -> Result<()> {
+        let shelf = child(&self.root, id)?;
+        if shelf.is_dir() {
+            return write_label(&shelf, label);
+        }
+        let staged = self.root.join(format!("{STAGING_PREFIX}{}.tmp", homeport_system::random_hex(6)));
+        write_label(&staged, label)?;
+        rename(&staged, &shelf)
+    }
+
+    fn delete_shelf(&self, id: &str) -> Result<()> {
+        let shelf = child(&self.root, id)?;
+        if shelf.is_symlink() {
+            return Err(Error::denied(format!("{id} is a link to another folder. Remove the link by hand.")));
+        }
+        for entry in fs::read_dir(&shelf).map_err(|cause| files::failure("read", &shelf, &cause))? {
+            let name = entry.map_err(|cause| files::failure("read", &shelf, &cause))?.file_name();
+            let name = name.to_string_lossy();
+            if !(LABEL_FILES.contains(&&*name) || name == ".DS_Store" || name.starts_with(STAGING_PREFIX)) {
+                return Err(Error::conflict(format!("{id} still holds {name}. Move that away, then retry.")));
+            }
+        }
+        // Moved aside in one step, so that a crash leaves all of the label or none.
+        let staged = self.root.join(format!("{STAGING_PREFIX}{}.tmp", homeport_system::random_hex(6)));
+        rename(&shelf, &staged)?;
+        fs::remove_dir_all(&staged).map_err(|cause| files::failure("remove", &staged, &cause))
+    }
+}
+
+fn is_item(name: &str, extension: &str) -> bool {
+    !name.starts_with('.')
+        && name.rsplit_once('.').is_some_and(|(_, end)| end.eq_ignore_ascii_case(extension))
+}
+
+fn child(folder: &Path, name: &str) -> Result<PathBuf> {
+    let mut parts = Path::new(name).components();
+    match (parts.next(), parts.next()) {
+        (Some(Component::Normal(_)), None) => Ok(folder.join(name)),
+        _ => Err(Error::invalid(format!("{name} is not a name in the folder."))),
+    }
+}
+
+fn read(path: &Path, address: &Address) -> Result<Option<Resource>> {
+    Ok(files::read(path, MAX_FILE_BYTES)?.map(|bytes| {
+        let modified = fs::metadata(path).and_then(|found| found.modified()).ok();
+        let modified = modified.and_then(|time| time.try_into().ok());
+        Resource { address: address.clone(), version: digest(&bytes), bytes, modified }
+    }))
+}
+
+fn digest(bytes: &[u8]) -> Version {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes);
+    Version(hasher.finish().to_string())
+}
+
+/// Replacing a file needs only the right to write to its folder, but a file marked read-only is meant to stay.
+fn check_writable(path: &Path) -> Result<()> {
+    match rustix::fs::access(path, Access::WRITE_OK) {
+        Ok(()) | Err(rustix::io::Errno::NOENT) => Ok(()),
+        Err(cause) => Err(files::failure("write", path, &cause.into())),
+    }
+}
+
+fn write_label(shelf: &Path, label: &Label) -> Result<()> {
+    files::create_private_folder(shelf)?;
+    for name in LABEL_FILES {
+        let path = shelf.join(name);
+        match (label.get(name), files::read(&path, MAX_LABEL_BYTES)?) {
+            (Some(wanted), found) if found.as_ref() != Some(wanted) => files::replace(&path, wanted)?,
+            (None, Some(_)) => remove(&path)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn remove(path: &Path) -> Result<()> {
+    fs::remove_file(path)
+        .and_then(|()| sync_folder_of(path))
+        .map_err(|cause| files::failure("remove", path, &cause))
+}
+
+fn rename(from: &Path, to: &Path) -> Result<()> {
+    fs::rename(from, to)
+        .and_then(|()| sync_folder_of(to))
+        .map_err(|cause| files::failure("write", to, &cause))
+}
+
+fn sync_folder_of(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+}
