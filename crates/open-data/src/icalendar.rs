@@ -12,6 +12,8 @@ mod event_fields;
 mod event_index;
 mod events;
 mod line;
+#[cfg(test)]
+mod properties;
 mod reshape;
 mod retime;
 mod rule;
