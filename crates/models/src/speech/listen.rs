@@ -1,0 +1,114 @@
+//! Works through audio of any length, holding one window of it at a time.
+
+use std::sync::Arc;
+
+use homeport_core::Result;
+use homeport_core::recordings::{Observer, Progress, Segment, Transcript, TranscriptSource};
+
+use super::Model;
+use super::align::{self, Word};
+use super::audio::{Audio, RATE};
+use super::decode::{Decoded, Ending, Language, decode};
+use super::features::{Loudness, TICK, WINDOW, spectrogram};
+
+const TICKS_A_SECOND: usize = RATE / TICK;
+/// Quiet that is kept before the first sound, for a soft start of a word.
+const LEAD_IN: usize = TICKS_A_SECOND / 2;
+/// After a window without speech, its end is heard again: a few words there may have been outweighed by the rest.
+const OVERLAP: usize = 5 * TICKS_A_SECOND;
+
+pub fn transcribe(
+    mut audio: Audio,
+    model: &mut dyn FnMut() -> Result<Arc<Model>>,
+    language: Option<&str>,
+    observer: Observer<'_>,
+) -> Result<Transcript> {
+    let mut language = language.map_or(Language::Detected(None), |code| Language::Given(code.to_owned()));
+    let (mut samples, mut position, mut written) = (Vec::new(), 0, Written::default());
+    loop {
+        observer.go_on()?;
+        audio.fill(&mut samples, WINDOW + 1)?;
+        let (window, is_last) = (&samples[..samples.len().min(WINDOW)], samples.len() <= WINDOW);
+        let loudness = Loudness::of(window);
+        let ticks = loudness.ticks();
+        let advance = match loudness.first_sound() {
+            None if is_last => ticks,
+            None => ticks - LEAD_IN,
+            Some(first) if first > 2 * LEAD_IN => first - LEAD_IN,
+            Some(_) => {
+                let model = model()?;
+                let mut decoder = model.network.hear(&spectrogram(window, model.mel_bands), observer)?;
+                match decode(&mut *decoder, &model.vocabulary, &mut language, observer)? {
+                    None if is_last => ticks,
+                    None => ticks - OVERLAP,
+                    Some(Decoded { picks, ending }) => {
+                        let spoken = match ending {
+                            Ending::Complete(tick) | Ending::Continues(tick) => tick.min(ticks),
+                            Ending::Open | Ending::Stopped => ticks,
+                        };
+                        let words = align::words(&picks, spoken, &model.vocabulary, language.code());
+                        let advance = resume_at(ending, &words, ticks, is_last);
+                        written.add(words, position, &loudness, language.code());
+                        advance
+                    }
+                }
+            }
+        };
+        position += advance;
+        let total = audio.seconds.map_or(0.0, |total| total.max(seconds(position)));
+        (observer.progress)(Progress::Listening { seconds: seconds(position), total });
+        if is_last && advance >= ticks {
+            return Ok(written.into_transcript());
+        }
+        samples.drain(..advance * TICK);
+    }
+}
+
+/// The tick at which the next window starts. It is at least a second on, so that listening always ends.
+fn resume_at(ending: Ending, words: &[Word], ticks: usize, is_last: bool) -> usize {
+    let tick = match ending {
+        Ending::Complete(_) if is_last => ticks,
+        Ending::Complete(tick) | Ending::Continues(tick) => tick,
+        Ending::Open => ticks,
+        Ending::Stopped => words.last().map_or(ticks, |word| word.ticks.end),
+    };
+    if is_last && tick + LEAD_IN > ticks { ticks } else { tick.max(TICKS_A_SECOND).min(ticks) }
+}
+
+fn seconds(ticks: usize) -> f64 {
+    ticks as f64 / TICKS_A_SECOND as f64
+}
+
+#[derive(Default)]
+struct Written {
+    text: String,
+    segments: Vec<Segment>,
+    /// That of the first words.
+    language: Option<String>,
+}
+
+impl Written {
+    fn add(&mut self, words: Vec<Word>, position: usize, loudness: &Loudness, language: &str) {
+        if !words.iter().any(|word| word.text.contains(char::is_alphanumeric)) {
+            return;
+        }
+        self.language.get_or_insert_with(|| language.to_owned());
+        for Word { text, ticks } in words {
+            self.text.push_str(&text);
+            let ticks = loudness.without_pauses(ticks);
+            let (start, end) = (seconds(position + ticks.start), seconds(position + ticks.end));
+            if !text.trim().is_empty() {
+                self.segments.push(Segment { text: text.trim().into(), start, end });
+            }
+        }
+    }
+
+    fn into_transcript(self) -> Transcript {
+        Transcript {
+            text: self.text.trim().to_owned(),
+            source: TranscriptSource::OnDevice,
+            language: self.language,
+            segments: self.segments.into(),
+        }
+    }
+}
