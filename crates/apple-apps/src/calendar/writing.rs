@@ -1,0 +1,180 @@
+//! Creating, changing and deleting events, each journalled and read back.
+
+use homeport_core::Result;
+use homeport_core::calendar::{EventPatch, NewEvent, Target};
+use homeport_core::journal::Journal;
+use homeport_core::time::Window;
+use jiff::tz::TimeZone;
+
+use super::details::Details;
+use super::reading;
+use super::series::{Key, Series};
+use crate::event_kit::store::Store;
+use crate::event_kit::{Address, Span, StoredEvent};
+use crate::state;
+
+pub struct Editor<'a> {
+    pub store: &'a Store,
+    pub zone: &'a TimeZone,
+    pub mac_zone: TimeZone,
+}
+
+/// The object to save or remove, and how far the change reaches.
+pub struct Aim {
+    pub event: StoredEvent,
+    address: Address,
+    span: Span,
+}
+
+impl Aim {
+    pub fn whole(first: StoredEvent) -> Self {
+        let span = if first.repeats() { Span::FutureEvents } else { Span::ThisEvent };
+        Self { address: Address::First(first.id.clone()), span, event: first }
+    }
+
+    pub fn occurrence(event: StoredEvent, span: Span) -> Self {
+        let address = Address::Occurrence {
+            id: event.id.clone(),
+            occurrence_date: event.occurrence_date,
+            calendar_id: event.item.calendar_id.clone(),
+            window: reading::widened(Window { start: event.start, end: event.start }, 60),
+        };
+        Self { event, address, span }
+    }
+}
+
+impl Editor<'_> {
+    pub fn create(&self, event: &NewEvent, journal: &mut dyn Journal) -> Result<StoredEvent> {
+        let event = event.clone();
+        let patch = EventPatch {
+            calendar_id: Some(event.calendar_id),
+            title: Some(event.title),
+            times: Some((event.start, event.end)),
+            time_zone: event.time_zone,
+            location: event.location.into(),
+            notes: event.notes.into(),
+            url: event.url.into(),
+            availability: event.availability,
+            recurrence: event.recurrence.into(),
+            alarms: Some(event.alarms),
+        };
+        let wanted = Details::blank().patched(&patch, self.zone, &self.mac_zone)?;
+        let stored = self.add(&wanted, journal)?;
+        Details::of(&stored, &self.mac_zone).expect_kept(&Details::blank(), &wanted)?;
+        Ok(stored)
+    }
+
+    pub fn add(&self, wanted: &Details, journal: &mut dyn Journal) -> Result<StoredEvent> {
+        let key = Key::new(&state::unsaved_id(), Target::Whole);
+        state::begin(journal, &key.text(), None, Some(&Series::of(wanted.clone())))?;
+        let stored = self.save(None, wanted)?;
+        self.finish(&key.moved_to(&stored.id), journal)?;
+        Ok(stored)
+    }
+
+    pub fn update(
+        &self,
+        id: &str,
+        target: Target,
+        patch: &EventPatch,
+        journal: &mut dyn Journal,
+    ) -> Result<StoredEvent> {
+        let aim = self.aim(id, target)?;
+        let mut current = Details::of(&aim.event, &self.mac_zone);
+        if matches!(target, Target::This(_)) {
+            current = current.without_rules();
+        }
+        let wanted = current.patched(patch, self.zone, &self.mac_zone)?;
+        // EventKit answers a save without changes with a failure that has no error.
+        if current.setters(&wanted, &self.mac_zone).is_empty() {
+            return Ok(aim.event);
+        }
+        let key = Key::new(id, target);
+        let before = self.series(&key)?;
+        let intended = before.as_ref().map(|before| before.after_edit(target, &wanted));
+        state::begin(journal, &key.text(), before.as_ref(), intended.as_ref())?;
+        let stored = self.save(Some((&aim, &current)), &wanted)?;
+
+        let survives = reading::first(self.store, id)?.is_some();
+        let successor = key.moved_to(stored.series_id());
+        self.finish(if survives { &key } else { &successor }, journal)?;
+        if survives
+            && matches!(target, Target::ThisAndFuture(_))
+            && stored.series_id() != id
+            && let Some(split_off) = self.series(&successor)?
+        {
+            state::record_new(journal, &successor.text(), &split_off)?;
+        }
+        Details::of(&stored, &self.mac_zone).expect_kept(&current, &wanted)?;
+        Ok(stored)
+    }
+
+    pub fn delete(&self, id: &str, target: Target, journal: &mut dyn Journal) -> Result<()> {
+        let aim = self.aim(id, target)?;
+        let key = Key::new(id, target);
+        let before = self.series(&key)?;
+        let intended = before.as_ref().and_then(|before| before.after_removal(target));
+        state::begin(journal, &key.text(), before.as_ref(), intended.as_ref())?;
+        self.remove(&aim)?;
+        if !aim.event.attendees.is_empty() {
+            journal.cannot_restore("the attendees, whom macOS does not let other apps invite");
+        }
+        if matches!(target, Target::This(_)) {
+            journal.cannot_restore("its place in the series: an undo brings it back as an event of its own");
+        }
+        self.finish(&key, journal)
+    }
+
+    /// Saves what differs between an event's details and `wanted`, or makes a new event.
+    pub fn save(&self, existing: Option<(&Aim, &Details)>, wanted: &Details) -> Result<StoredEvent> {
+        let (address, span, setters) = match existing {
+            Some((aim, current)) => {
+                (Some(aim.address.clone()), aim.span, current.setters(wanted, &self.mac_zone))
+            }
+            None => (None, Span::ThisEvent, Details::blank().setters(wanted, &self.mac_zone)),
+        };
+        if let Some((aim, _)) = existing.filter(|_| setters.is_empty()) {
+            return Ok(aim.event.clone());
+        }
+        let saved = self.store.write(move |kit| kit.save_event(address.as_ref(), &setters, span))?;
+        // The saved object still holds what was set on it; only a new fetch shows what the store kept.
+        let is_one_of_many = span == Span::ThisEvent && existing.is_some_and(|(aim, _)| aim.is_occurrence());
+        let first = reading::first(self.store, if is_one_of_many { saved.series_id() } else { &saved.id })?;
+        match (first, existing) {
+            (Some(first), Some((aim, _))) if is_one_of_many => {
+                let slot = aim.event.slot(first.is_all_day, &self.mac_zone);
+                reading::in_slot(self.store, &first, slot, &self.mac_zone)
+            }
+            // A change to later occurrences that did not split the series leaves its start elsewhere.
+            (Some(first), Some((aim, _))) if aim.is_occurrence() && first.id == aim.event.series_id() => {
+                Ok(saved)
+            }
+            (first, _) => Ok(first.unwrap_or(saved)),
+        }
+    }
+
+    pub fn remove(&self, aim: &Aim) -> Result<()> {
+        let (address, span) = (aim.address.clone(), aim.span);
+        self.store.write(move |kit| kit.remove_event(&address, span))
+    }
+
+    pub fn finish(&self, key: &Key, journal: &mut dyn Journal) -> Result<()> {
+        state::finish(journal, &key.text(), self.series(key)?.as_ref())
+    }
+
+    pub fn aim(&self, id: &str, target: Target) -> Result<Aim> {
+        let first = reading::first(self.store, id)?.ok_or_else(|| self.store.gone())?;
+        let (slot, span) = match target {
+            Target::Whole => return Ok(Aim::whole(first)),
+            Target::This(slot) => (slot, Span::ThisEvent),
+            Target::ThisAndFuture(slot) => (slot, Span::FutureEvents),
+        };
+        Ok(Aim::occurrence(reading::in_slot(self.store, &first, slot, &self.mac_zone)?, span))
+    }
+}
+
+impl Aim {
+    fn is_occurrence(&self) -> bool {
+        matches!(self.address, Address::Occurrence { .. })
+    }
+}

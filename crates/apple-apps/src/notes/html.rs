@@ -1,0 +1,27 @@
+//! The HTML that Notes gives to scripts: what a rewrite would lose, and what is worth showing.
+
+use homeport_core::notes::AppendRisk;
+
+use super::app::Html;
+
+/// Judged from the HTML alone, in which a checklist is a plain list and a link is underlined text.
+pub fn append_risk(html: &Html) -> AppendRisk {
+    let has = |tags: &[&str]| tags.iter().any(|tag| html.text.contains(tag));
+    if html.has_attachments || has(&["<img", "<object", "<table"]) {
+        AppendRisk::Destroys("its attachments or tables".to_owned())
+    } else if has(&["<ul", "<ol"]) {
+        AppendRisk::Unknown("a list that may be a checklist, which would become plain bullets".to_owned())
+    } else if has(&["<u>"]) {
+        AppendRisk::Unknown("underlined text that may be a link, which would lose its address".to_owned())
+    } else {
+        AppendRisk::None
+    }
+}
+
+/// Notes embeds each image whole, as megabytes of base64.
+pub fn without_embedded_data(html: &str) -> String {
+    let mut pieces = html.split(" src=\"data:");
+    let mut kept = pieces.next().unwrap_or_default().to_owned();
+    kept.extend(pieces.map(|piece| piece.split_once('"').map_or(piece, |(_, rest)| rest)));
+    kept
+}

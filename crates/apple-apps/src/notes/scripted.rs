@@ -1,0 +1,93 @@
+//! Listing, by Apple Events, the accounts that the database cannot give.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use homeport_core::Result;
+use homeport_core::notes::{Bodies, Note, NoteFolder, Preview, no_such_note};
+use homeport_core::search::Indexed;
+use homeport_core::source::{Listing, Snapshot};
+use parking_lot::Mutex;
+
+use super::app::App;
+use crate::Changes;
+use crate::cache::Cache;
+
+/// Notes announces no changes, so what it listed is trusted just long enough to serve one call.
+const LISTING_AGE: Duration = Duration::from_secs(3);
+/// When the database holds every account, or Notes cannot be asked, asking again would only slow each call.
+const SURVEY_AGE: Duration = Duration::from_secs(600);
+
+pub struct Scripted {
+    pub app: App,
+    /// Our own writes.
+    pub changes: Changes,
+    has_other_accounts: Cache<Result<bool>>,
+    folders: Cache<Vec<NoteFolder>>,
+    notes: Cache<Snapshot<Note>>,
+    bodies: Mutex<Option<Bodies>>,
+}
+
+impl Scripted {
+    pub fn new(app: App) -> Self {
+        let changes = Changes::default();
+        Self {
+            app,
+            has_other_accounts: Cache::lasting(SURVEY_AGE, &Changes::default()),
+            folders: Cache::lasting(LISTING_AGE, &changes),
+            notes: Cache::lasting(LISTING_AGE, &changes),
+            bodies: Mutex::default(),
+            changes,
+        }
+    }
+
+    /// The folders of every account that has none among the `stored` ones.
+    pub fn folders(&self, stored: &[NoteFolder]) -> Result<Vec<NoteFolder>> {
+        let load = || {
+            let stored: HashSet<&str> = stored.iter().map(|folder| folder.id.as_str()).collect();
+            let mut folders = Vec::new();
+            for account in self.app.accounts()? {
+                if !account.folder_ids.iter().any(|id| stored.contains(id.as_str())) {
+                    folders.extend(self.app.folders(&account)?);
+                }
+            }
+            Ok(folders)
+        };
+        let folders = || self.folders.get(load).map(|folders| folders.clone());
+        let survey = || Ok(folders().map(|folders| !folders.is_empty()));
+        if stored.is_empty() || self.has_other_accounts.get(survey)?.clone()? {
+            folders()
+        } else {
+            Ok(Vec::new())
+        }
+    }
+
+    pub fn notes(&self, folders: &[NoteFolder], with_bodies: bool) -> Result<Snapshot<Note>> {
+        let load = || {
+            let mut notes = Vec::new();
+            for folder in folders {
+                notes.extend(self.app.notes(&folder.id)?.into_iter().map(Indexed::shared));
+            }
+            Ok(Listing { items: notes.into(), warnings: Vec::new() })
+        };
+        let listed = self.notes.get(load)?.clone();
+        if !with_bodies {
+            return Ok(listed);
+        }
+        let by_folder: Mutex<HashMap<String, Result<HashMap<String, String>>>> = Mutex::default();
+        let text = |note: &Note| {
+            let mut by_folder = by_folder.lock();
+            let texts =
+                by_folder.entry(note.folder_id.clone()).or_insert_with(|| self.app.texts(&note.folder_id));
+            let text = texts.as_mut().map_err(|error| error.clone())?.remove(&note.id);
+            Ok(Listing { items: text.ok_or_else(no_such_note)?, warnings: Vec::new() })
+        };
+        let mut bodies = self.bodies.lock();
+        let loaded = Bodies::load(&listed, bodies.as_ref(), |_| 0, text);
+        Ok(bodies.insert(loaded).snapshot())
+    }
+
+    pub fn preview(&self, id: &str) -> Option<Preview> {
+        self.bodies.lock().as_ref()?.preview(id)
+    }
+}
