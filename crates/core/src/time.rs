@@ -167,6 +167,16 @@ impl TryFrom<String> for TypedDate {
     }
 }
 
+impl schemars::JsonSchema for TypedDate {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "TypedDate".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": "string" })
+    }
+}
+
 impl fmt::Display for TypedDate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

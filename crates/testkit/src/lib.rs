@@ -1,1 +1,37 @@
 //! Drives the real binary from tests and benchmarks.
+
+mod daemon;
+mod home;
+mod session;
+
+use std::path::{Path, PathBuf};
+
+pub use daemon::{Daemon, HttpReply};
+pub use home::Home;
+pub use session::{Session, ToolReply};
+
+/// A fresh [`Home`] for the binary under test.
+#[macro_export]
+macro_rules! home {
+    () => {
+        $crate::Home::new(env!("CARGO_BIN_EXE_homeport"))
+    };
+}
+
+/// A path in the folder of outside sample files, which `HOMEPORT_FIXTURES` names.
+pub fn fixtures(relative: &str) -> PathBuf {
+    let beside_project = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/fixtures");
+    let path =
+        std::env::var_os("HOMEPORT_FIXTURES").map_or_else(beside_project, PathBuf::from).join(relative);
+    assert!(
+        path.exists(),
+        "{} is missing: set HOMEPORT_FIXTURES to the folder of sample files",
+        path.display()
+    );
+    path
+}
+
+/// A variable that a script in `.ci/setup` exports.
+pub fn required_variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run this test through .ci/external"))
+}

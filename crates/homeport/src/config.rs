@@ -1,0 +1,119 @@
+//! The state folder, `config.toml` and the environment, resolved into what the server needs.
+
+use std::path::{Path, PathBuf};
+
+use homeport_core::phone::Region;
+use homeport_core::time::zone_named;
+use homeport_core::{Error, Result};
+use homeport_server::{Server, Settings};
+use homeport_system::files;
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+
+use crate::sources;
+
+pub const FILE_NAME: &str = "config.toml";
+
+pub struct Config {
+    /// The state folder.
+    pub home: PathBuf,
+    pub zone: TimeZone,
+    pub region: Region,
+    pub file: ConfigFile,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ConfigFile {
+    timezone: Option<String>,
+    region: Option<String>,
+    tools: Option<Vec<String>>,
+    pub calendar: sources::store::Section,
+    pub reminders: sources::store::Section,
+    pub contacts: sources::store::Section,
+    pub notes: sources::notes::Section,
+    pub messages: sources::messages::Section,
+    pub voicememos: sources::recordings::Section,
+    pub speech: sources::models::SpeechSection,
+    pub shortcuts: sources::shortcuts::Section,
+}
+
+impl Config {
+    pub fn load() -> Result<Config> {
+        Config::in_home(home()?)
+    }
+
+    pub fn in_home(home: PathBuf) -> Result<Config> {
+        let path = home.join(FILE_NAME);
+        let file: ConfigFile = toml_edit::de::from_str(&files::read_text(&path)?.unwrap_or_default())
+            .map_err(|cause| {
+                Error::invalid(format!("{} is malformed. Correct it:\n{cause}", path.display()))
+            })?;
+        let in_file = |error: Error| error.context(path.display());
+        let zone = file.timezone.as_deref().map_or_else(|| Ok(system_zone()), zone_named).map_err(in_file)?;
+        let region =
+            file.region.as_deref().map_or_else(|| Ok(system_region()), Region::named).map_err(in_file)?;
+        Ok(Config { home, zone, region, file })
+    }
+
+    /// A path as the owner wrote it: `~` is their home folder, and a relative path starts at the state folder.
+    pub fn path(&self, written: &Path) -> PathBuf {
+        match (written.strip_prefix("~"), std::env::home_dir()) {
+            (Ok(rest), Some(user_home)) => user_home.join(rest),
+            _ => self.home.join(written),
+        }
+    }
+
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::new(self.home.clone(), self.zone.clone());
+        if let Some(user_home) =
+            std::env::home_dir().filter(|_| cfg!(target_os = "macos") && variable("HOMEPORT_HOME").is_none())
+        {
+            settings.audit_log = user_home.join("Library/Logs/homeport-audit.log");
+        }
+        settings.places = variable("HOMEPORT_PLACES").unwrap_or(settings.places);
+        settings.region = self.region;
+        settings.tools.clone_from(&self.file.tools);
+        settings.raw = switched_on("HOMEPORT_RAW");
+        settings.auto_route = switched_on("HOMEPORT_AUTO_ROUTE");
+        settings.watch_recordings = self.file.voicememos.watch;
+        settings
+    }
+
+    pub fn server(&self) -> Result<Server> {
+        Server::new(self.settings(), sources::open(self))
+    }
+}
+
+/// The state folder.
+pub fn home() -> Result<PathBuf> {
+    if let Some(chosen) = variable("HOMEPORT_HOME") {
+        return std::path::absolute(&chosen).map_err(|cause| files::failure("find", &chosen, &cause));
+    }
+    let user_home =
+        std::env::home_dir().ok_or_else(|| Error::invalid("There is no home folder. Set HOMEPORT_HOME."))?;
+    let data = match cfg!(target_os = "macos") {
+        true => user_home.join("Library/Application Support"),
+        false => variable("XDG_DATA_HOME")
+            .filter(|path| path.is_absolute())
+            .unwrap_or(user_home.join(".local/share")),
+    };
+    Ok(data.join("homeport"))
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn switched_on(name: &str) -> bool {
+    std::env::var(name).is_ok_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
+}
+
+fn system_zone() -> TimeZone {
+    TimeZone::try_system().unwrap_or(TimeZone::UTC)
+}
+
+fn system_region() -> Region {
+    let locale = sys_locale::get_locale().unwrap_or_default();
+    locale.split(['-', '_']).skip(1).find_map(|part| Region::named(part).ok()).unwrap_or_default()
+}

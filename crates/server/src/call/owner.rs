@@ -1,0 +1,103 @@
+//! What needs the owner: anything that reaches another person or runs a program. A flag that a model sets is never
+//! enough.
+
+use homeport_core::phone::literal_handle;
+use homeport_core::text::first_chars;
+use homeport_core::{Error, Result};
+
+use super::Call;
+use crate::caller::Answer;
+
+/// A handle that is on the allowlist, in exactly the form that was checked. Only the policy can make one.
+pub struct AllowedRecipient(String);
+
+impl AllowedRecipient {
+    pub fn handle(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Call<'_> {
+    pub fn allowed_recipient(&self, to: &str) -> Result<AllowedRecipient> {
+        let handle = literal_handle(to);
+        // Letters would be dropped from a number, and "Flat 12345" is not the short code 12345.
+        let is_handle = to.contains('@') || (!handle.is_empty() && !to.contains(char::is_alphabetic));
+        if is_handle && self.is_allowed_recipient(&handle)? {
+            return Ok(AllowedRecipient(handle));
+        }
+        let next = match is_handle {
+            true => format!("The owner can allow it with `homeport recipient add {}`.", shell_word(&handle)),
+            false => "Pass a phone number or e-mail address, not a name; the owner allows one with `homeport recipient add`.".to_owned(),
+        };
+        Err(Error::denied(format!("Not sent. Recipient is not enrolled. {next}")))
+    }
+
+    /// For a write that makes a server write to these addresses. `action` completes "Allow Homeport to …".
+    pub fn approve_notifying(&self, addresses: &[String], action: &str) -> Result<()> {
+        let mut strangers = Vec::new();
+        for address in addresses {
+            if !self.is_allowed_recipient(&literal_handle(address))? {
+                strangers.push(address.as_str());
+            }
+        }
+        if strangers.is_empty() {
+            return Ok(());
+        }
+        let words: Vec<String> = strangers.iter().map(|address| shell_word(address)).collect();
+        self.ask_owner(
+            &format!("Allow Homeport to {action}? The calendar server will notify {}.", strangers.join(", ")),
+            &format!(
+                "It would notify other attendees. The owner can allow them with `homeport recipient add {}`.",
+                words.join(" ")
+            ),
+        )
+    }
+
+    /// `aliases` are the shortcut's other names, such as its identifier.
+    pub fn approve_shortcut(&self, name: &str, aliases: &[&str], input: Option<&str>) -> Result<()> {
+        let allowed = self.rights()?.policy.allowed_shortcuts.as_slice();
+        if allowed
+            .iter()
+            .any(|allowed| allowed == "*" || allowed == name || aliases.contains(&allowed.as_str()))
+        {
+            return Ok(());
+        }
+        let input = input.map(|input| {
+            format!(" Its input, {} characters, begins {:?}.", input.chars().count(), first_chars(input, 500))
+        });
+        self.ask_owner(
+            &format!("Allow Homeport to run the shortcut {name:?}?{}", input.unwrap_or_default()),
+            &format!("The owner can allow this shortcut with `homeport shortcut add {}`.", shell_word(name)),
+        )
+    }
+
+    /// Ask before changing anything: the client may answer by repeating the whole call. `otherwise` is the next
+    /// step when there is nobody to ask. The write lock is let go meanwhile.
+    pub fn ask_owner(&self, question: &str, otherwise: &str) -> Result<()> {
+        self.let_others_pass();
+        let answer = self.client.ask_owner(question);
+        self.audit("ownerApproved", answer == Answer::Yes);
+        match answer {
+            Answer::Yes => Ok(()),
+            Answer::No => Err(Error::denied("The owner did not approve this, so nothing was done.")),
+            Answer::CannotAsk | Answer::Later => Err(Error::denied(format!(
+                "This needs the owner's approval, so nothing was done. {otherwise}"
+            ))),
+        }
+    }
+
+    fn is_allowed_recipient(&self, handle: &str) -> Result<bool> {
+        let allowed = &self.rights()?.policy.allowed_recipients;
+        Ok(!handle.is_empty() && allowed.iter().any(|allowed| literal_handle(allowed) == handle))
+    }
+}
+
+/// The owner may paste a suggested command, so a stranger's text in it must stay one word.
+pub fn shell_word(text: &str) -> String {
+    let plain = |character: char| character.is_ascii_alphanumeric() || "+@._-/:".contains(character);
+    if !text.is_empty() && text.chars().all(plain) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}

@@ -1,0 +1,51 @@
+//! The tool table, in the order that clients list it.
+
+pub(crate) mod agenda;
+pub(crate) mod calendar;
+pub(crate) mod changes;
+pub(crate) mod contacts;
+pub(crate) mod messages;
+pub(crate) mod notes;
+pub(crate) mod organizer;
+mod overview;
+mod ping;
+pub(crate) mod reminders;
+mod search;
+pub(crate) mod shortcuts;
+pub(crate) mod voicememos;
+
+use std::sync::Arc;
+
+use crate::server::Server;
+use crate::tool::{Entry, Tool};
+
+pub const PING: &str = ping::BridgePing::NAME;
+
+pub fn table() -> impl Iterator<Item = Entry> {
+    let groups = [
+        search::TOOLS,
+        calendar::TOOLS,
+        reminders::TOOLS,
+        organizer::TOOLS,
+        overview::TOOLS,
+        contacts::TOOLS,
+        notes::TOOLS,
+        messages::TOOLS,
+        voicememos::TOOLS,
+        changes::TOOLS,
+        shortcuts::TOOLS,
+        ping::TOOLS,
+    ];
+    groups.into_iter().flatten().copied()
+}
+
+pub fn start_jobs(server: &Arc<Server>) {
+    let jobs: [(bool, fn(&Server)); 2] = [
+        (server.settings.auto_route, organizer::auto_route),
+        (server.settings.watch_recordings, voicememos::watch),
+    ];
+    for (_, job) in jobs.into_iter().filter(|(enabled, _)| *enabled) {
+        let server = Arc::clone(server);
+        std::thread::spawn(move || job(&server));
+    }
+}

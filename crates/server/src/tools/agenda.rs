@@ -1,0 +1,1 @@
+//! What calendars and reminder lists share.

@@ -1,0 +1,5 @@
+//! Tools.
+
+use crate::tool::Entry;
+
+pub const TOOLS: &[Entry] = &[];

@@ -1,0 +1,8 @@
+//! Tools.
+
+use crate::tool::Entry;
+
+pub const TOOLS: &[Entry] = &[];
+
+/// Runs on its own thread until the daemon stops.
+pub fn watch(_: &crate::Server) {}
