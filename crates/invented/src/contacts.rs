@@ -1,0 +1,5 @@
+//! Invented data.
+
+pub fn write(_: &crate::Plan) -> crate::Result<()> {
+    Ok(())
+}
