@@ -70,6 +70,11 @@ impl Database {
         &self.path
     }
 
+    /// Where SQLite keeps the write-ahead log: beside the file that any links lead to.
+    pub fn log_path(&self) -> Option<PathBuf> {
+        Some(beside(&self.path.canonicalize().ok()?, "-wal"))
+    }
+
     /// Runs `look` inside one read transaction. Readings take turns, so `look` must not start another.
     pub fn read<T>(&self, look: impl FnOnce(&Reading<'_>) -> rusqlite::Result<T>) -> Result<T> {
         let state = &mut *self.state.lock();

@@ -5,3 +5,5 @@ pub mod messages;
 pub mod notes;
 pub mod shortcuts;
 pub mod voice_memos;
+
+mod property_list;

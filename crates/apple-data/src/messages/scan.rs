@@ -1,0 +1,195 @@
+//! Picks and counts messages in the index, skipping the blocks that cannot matter.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+use homeport_core::messages::roster::Sieve;
+use homeport_core::search::{Query, Relevance};
+
+use super::index::{Block, Entry, Index};
+
+/// A date in nanoseconds since 2001, then a row id: the order of messages.
+pub type Key = (i64, i64);
+
+pub struct Scan<'a> {
+    index: &'a Index,
+    /// For each envelope in the index.
+    is_kept: Vec<bool>,
+    dates: Range<i64>,
+    query: Option<&'a Query>,
+    show_codes: bool,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(index: &'a Index, sieve: &Sieve<'_>, dates: Range<i64>) -> Self {
+        let is_kept = index.envelopes.iter().map(|(envelope, _)| sieve.keeps(envelope)).collect();
+        Self { index, is_kept, dates, query: None, show_codes: false }
+    }
+
+    pub fn searching(self, query: Option<&'a Query>, show_codes: bool) -> Self {
+        Self { query, show_codes, ..self }
+    }
+
+    /// The ids of the newest matches before a key, newest first, and how many matches there are in all.
+    pub fn newest(&self, before: Option<Key>, limit: usize) -> (Vec<i64>, usize) {
+        let known_total = self.total_by_envelope();
+        let (mut top, mut total) = (Top::new(limit), 0);
+        for block in self.newest_blocks() {
+            if known_total.is_some() {
+                if !top.takes(&(block.newest, i64::MAX)) {
+                    break;
+                }
+                if before.is_some_and(|before| block.oldest > before.0) {
+                    continue;
+                }
+            }
+            self.each_match(block, |entry, _| {
+                total += 1;
+                if before.is_none_or(|before| key(entry) < before) {
+                    top.offer(key(entry));
+                }
+            });
+        }
+        (top.best_first().map(|(_, id)| id).collect(), known_total.unwrap_or(total))
+    }
+
+    /// The ids of the oldest matches after a key, oldest first.
+    pub fn oldest(&self, after: Key, limit: usize) -> Vec<i64> {
+        let mut top = Top::new(limit);
+        for block in self.newest_blocks().into_iter().rev() {
+            if block.newest >= after.0 && top.takes(&Reverse((block.oldest, i64::MIN))) {
+                self.each_match(block, |entry, _| {
+                    if key(entry) > after {
+                        top.offer(Reverse(key(entry)));
+                    }
+                });
+            }
+        }
+        top.best_first().map(|Reverse((_, id))| id).collect()
+    }
+
+    /// The best matches, by relevance and then recency.
+    pub fn most_relevant(&self, query: &Query, limit: usize) -> Vec<(Relevance, i64)> {
+        let (mut top, best) = (Top::new(limit), query.best_untitled_relevance());
+        for block in self.newest_blocks() {
+            if !top.takes(&(best, (block.newest, i64::MAX))) {
+                break;
+            }
+            self.each_match(block, |entry, words| {
+                if let Some(relevance) = query.relevance(words) {
+                    top.offer((relevance, key(entry)));
+                }
+            });
+        }
+        top.best_first().map(|(relevance, (_, id))| (relevance, id)).collect()
+    }
+
+    /// The ids of the messages last written or edited within the dates, leaving out those older than `floor`.
+    pub fn last_changed(&self, floor: i64, limit: usize) -> Vec<i64> {
+        let mut top = Top::new(limit);
+        let mut edited = std::collections::HashSet::new();
+        for block in self.index.blocks.values() {
+            for &(position, date) in block.edits.iter().filter(|(_, date)| self.dates.contains(date)) {
+                let entry = &block.entries[position];
+                if entry.date >= floor && self.is_kept[entry.envelope as usize] {
+                    edited.insert(entry.id);
+                    top.offer((date.max(entry.date), entry.id));
+                }
+            }
+        }
+        for block in self.newest_blocks() {
+            if top.takes(&(block.newest, i64::MAX)) {
+                self.each_match(block, |entry, _| {
+                    if !edited.contains(&entry.id) {
+                        top.offer(key(entry));
+                    }
+                });
+            }
+        }
+        top.best_first().map(|(_, id)| id).collect()
+    }
+
+    /// The count, when neither words nor dates have to be looked at.
+    fn total_by_envelope(&self) -> Option<usize> {
+        let is_inside = |block: &Block| {
+            block.entries.is_empty()
+                || self.dates.contains(&block.oldest) && self.dates.contains(&block.newest)
+        };
+        let kept = self.index.envelopes.iter().zip(&self.is_kept).filter(|(_, is_kept)| **is_kept);
+        (self.query.is_none() && self.index.blocks.values().all(is_inside))
+            .then(|| kept.map(|((_, count), _)| count).sum())
+    }
+
+    fn newest_blocks(&self) -> Vec<&'a Block> {
+        let overlaps = |block: &&Block| block.newest >= self.dates.start && block.oldest < self.dates.end;
+        let mut blocks: Vec<&Block> = self.index.blocks.values().rev().filter(overlaps).collect();
+        blocks.sort_by_key(|block| Reverse(block.newest));
+        blocks
+    }
+
+    /// `found` also gets the entry's words, if there is a query.
+    fn each_match(&self, block: &Block, mut found: impl FnMut(&Entry, &str)) {
+        let is_kept =
+            |entry: &Entry| self.is_kept[entry.envelope as usize] && self.dates.contains(&entry.date);
+        let Some((query, term)) = self.query.and_then(|query| Some((query, query.leading_term()?))) else {
+            return block
+                .entries
+                .iter()
+                .rev()
+                .filter(|entry| is_kept(entry))
+                .for_each(|entry| found(entry, ""));
+        };
+        let mut check = |position: usize, words: &str| {
+            if is_kept(&block.entries[position]) && query.matches(words) {
+                found(&block.entries[position], words);
+            }
+        };
+        let (mut offset, mut position) = (0, 0);
+        while let Some(hit) = term.find(&block.words.as_bytes()[offset..]) {
+            while block.entries[position].words_end as usize <= offset + hit {
+                position += 1;
+            }
+            offset = block.entries[position].words_end as usize;
+            if !(self.show_codes && block.with_codes.contains_key(&position)) {
+                check(position, block.words_at(position));
+            }
+        }
+        if self.show_codes {
+            block.with_codes.iter().for_each(|(position, words)| check(*position, words));
+        }
+    }
+}
+
+fn key(entry: &Entry) -> Key {
+    (entry.date, entry.id)
+}
+
+/// Keeps the greatest few of what it is offered.
+struct Top<T> {
+    kept: BinaryHeap<Reverse<T>>,
+    limit: usize,
+}
+
+impl<T: Ord> Top<T> {
+    fn new(limit: usize) -> Self {
+        Self { kept: BinaryHeap::new(), limit }
+    }
+
+    fn takes(&self, item: &T) -> bool {
+        self.kept.len() < self.limit || self.kept.peek().is_some_and(|Reverse(least)| item > least)
+    }
+
+    fn offer(&mut self, item: T) {
+        if self.takes(&item) {
+            if self.kept.len() == self.limit {
+                self.kept.pop();
+            }
+            self.kept.push(Reverse(item));
+        }
+    }
+
+    fn best_first(self) -> impl Iterator<Item = T> {
+        self.kept.into_sorted_vec().into_iter().map(|Reverse(item)| item)
+    }
+}
