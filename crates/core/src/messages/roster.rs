@@ -171,8 +171,11 @@ impl Roster {
         match who {
             Who::Handles(handles) => {
                 let keys: HashSet<String> = handles.iter().map(|handle| self.key(handle)).collect();
-                let unplaced: Vec<&String> = keys.iter().filter(|key| is_number(key) && !key.starts_with('+')).collect();
-                let is_theirs = |key: &str| keys.contains(key) || unplaced.iter().any(|number| could_be_national(number, key));
+                let unplaced: Vec<&String> =
+                    keys.iter().filter(|key| is_number(key) && !key.starts_with('+')).collect();
+                let is_theirs = |key: &str| {
+                    keys.contains(key) || unplaced.iter().any(|number| could_be_national(number, key))
+                };
                 self.parties(is_theirs, false)
             }
             Who::Typed(typed) => {
@@ -183,7 +186,9 @@ impl Roster {
                     None => key.starts_with('+'),
                 };
                 let is_match = |other: &str| {
-                    other == key || !is_whole && (other.contains(&key) || is_number(&key) && could_be_national(&key, other))
+                    other == key
+                        || !is_whole
+                            && (other.contains(&key) || is_number(&key) && could_be_national(&key, other))
                 };
                 self.parties(is_match, false)
             }
