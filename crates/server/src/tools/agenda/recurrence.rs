@@ -1,0 +1,137 @@
+//! Repeat rules as callers give and see them.
+
+use homeport_core::recurrence::{Frequency, Recurrence, RecurrenceEnd};
+use homeport_core::time::Moment;
+use homeport_core::{Error, Result};
+use jiff::tz::TimeZone;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{fields, without_empty};
+use crate::call::Call;
+
+pub fn view(rule: &Recurrence, zone: &TimeZone) -> Value {
+    let mut view = without_empty(json!({
+        "frequency": rule.frequency,
+        "interval": rule.interval,
+        "daysOfWeek": rule.days_of_week.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "daysOfMonth": rule.days_of_month,
+        "monthsOfYear": rule.months_of_year,
+        "setPositions": rule.set_positions,
+        "unbounded": rule.end == RecurrenceEnd::Never,
+        "fullRule": rule.full_rule,
+    }));
+    match rule.end {
+        RecurrenceEnd::Count(count) => view["count"] = count.into(),
+        RecurrenceEnd::Until(last) => view["until"] = last.render(zone).into(),
+        RecurrenceEnd::Never => {}
+    }
+    view
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct GivenRule {
+    frequency: GivenFrequency,
+    interval: Option<i64>,
+    /// Last date, inclusive.
+    until: Option<String>,
+    count: Option<i64>,
+    /// Older form of until and count.
+    end: Option<OlderEnd>,
+    /// SU to SA; in a monthly rule also 2TU or -1FR.
+    #[serde(default)]
+    days_of_week: Vec<String>,
+    /// Monthly only; -1 is the last.
+    #[serde(default)]
+    days_of_month: Vec<i64>,
+    /// Yearly only.
+    #[serde(default)]
+    months_of_year: Vec<i64>,
+    #[serde(default)]
+    set_positions: Vec<i64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum GivenFrequency {
+    Daily,
+    Weekly,
+    Monthly,
+    Yearly,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct OlderEnd {
+    count: Option<i64>,
+    date: Option<String>,
+}
+
+impl GivenRule {
+    /// For a series that begins at `start` and follows the clock of `zone`.
+    pub fn checked(self, call: &Call<'_>, start: Moment, zone: &TimeZone) -> Result<Recurrence> {
+        let rule = Recurrence {
+            frequency: match self.frequency {
+                GivenFrequency::Daily => Frequency::Daily,
+                GivenFrequency::Weekly => Frequency::Weekly,
+                GivenFrequency::Monthly => Frequency::Monthly,
+                GivenFrequency::Yearly => Frequency::Yearly,
+            },
+            interval: self.interval.map_or(1, narrowed),
+            end: self.end(start, zone)?,
+            days_of_week: distinct(
+                self.days_of_week.iter().map(|day| day.parse()).collect::<Result<Vec<_>>>()?,
+            ),
+            days_of_month: distinct(self.days_of_month.into_iter().map(narrowed)),
+            months_of_year: distinct(self.months_of_year.into_iter().map(narrowed)),
+            set_positions: distinct(self.set_positions.into_iter().map(narrowed)),
+            full_rule: None,
+        };
+        let rule = rule.checked(start, zone)?;
+        let first_day = start.date(zone);
+        if rule.rules_out(first_day) {
+            call.warn(format!(
+                "The series begins on {first_day}, which is not one of the days that it repeats on."
+            ));
+        }
+        Ok(rule)
+    }
+
+    fn end(&self, start: Moment, zone: &TimeZone) -> Result<RecurrenceEnd> {
+        let (older_count, older_date) =
+            self.end.as_ref().map_or((None, None), |end| (end.count, end.date.as_ref()));
+        let mut ends: Vec<_> = self
+            .count
+            .into_iter()
+            .chain(older_count)
+            .map(|count| RecurrenceEnd::Count(narrowed(count)))
+            .collect();
+        for text in self.until.iter().chain(older_date) {
+            let until = fields::date("recurrence.until", Some(text))?;
+            ends.extend(until.map(|until| match start {
+                Moment::Day(_) => RecurrenceEnd::Until(Moment::Day(until.written_date())),
+                Moment::At(_) => RecurrenceEnd::Until(until.moment(zone)),
+            }));
+        }
+        match ends[..] {
+            [] if self.end.is_none() => Ok(RecurrenceEnd::Never),
+            [only] => Ok(only),
+            _ => Err(Error::invalid("recurrence takes only one of until, count, end.count and end.date.")),
+        }
+    }
+}
+
+/// What does not fit becomes 0, which every part of a rule refuses with its own range.
+fn narrowed<T: TryFrom<i64> + Default>(number: i64) -> T {
+    T::try_from(number).unwrap_or_default()
+}
+
+fn distinct<T: PartialEq>(values: impl IntoIterator<Item = T>) -> Vec<T> {
+    values.into_iter().fold(Vec::new(), |mut kept, value| {
+        if !kept.contains(&value) {
+            kept.push(value);
+        }
+        kept
+    })
+}

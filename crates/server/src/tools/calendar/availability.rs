@@ -1,0 +1,188 @@
+//! `calendar_availability`, and the overlaps of an event that was just written.
+
+use homeport_core::availability::{Clashes, DailyHours, blocks_time, free_stretches, time_taken};
+use homeport_core::calendar::Occurrence;
+use homeport_core::source::App;
+use homeport_core::time::{TypedDate, Window, render_instant};
+use homeport_core::{Error, Result};
+use jiff::SignedDuration;
+use jiff::civil::Time;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{brief, occurrences, times};
+use crate::call::Call;
+use crate::paging::{Cursor, fitting, mark_cut};
+use crate::tool::{Behaviour, Scope, Tool, Trust};
+use crate::tools::agenda::{Visible, count};
+
+const MAX_DAYS: i64 = 732;
+const OVERLAPS_SHOWN: usize = 10;
+const SERIES_CHECKED_FOR: SignedDuration = SignedDuration::from_hours(90 * 24);
+
+pub struct FindAvailability;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Args {
+    start: TypedDate,
+    /// A plain date includes that day.
+    end: TypedDate,
+    /// The shortest free stretch worth listing.
+    #[schemars(range(min = 1))]
+    duration_minutes: Option<u32>,
+    /// Titles or ids. Default: all.
+    #[serde(default)]
+    calendars: Vec<String>,
+    /// HH:mm; only time after it is free, each day.
+    day_start: Option<String>,
+    /// HH:mm.
+    day_end: Option<String>,
+    #[serde(default = "count::<100>")]
+    #[schemars(range(min = 1))]
+    limit: usize,
+    cursor: Option<Cursor>,
+}
+
+impl Tool for FindAvailability {
+    const NAME: &'static str = "calendar_availability";
+    const DESCRIPTION: &'static str = "Find free time and double bookings between two dates. Free, declined and \
+        cancelled events block nothing.";
+    const APP: Option<App> = Some(App::Calendar);
+    const SCOPE: Scope = Scope::Read;
+    const TRUST: Trust = Trust::Untrusted;
+    const BEHAVIOUR: Behaviour = Behaviour::READS;
+    type Args = Args;
+
+    fn run(call: &Call<'_>, args: Args) -> Result<Value> {
+        let zone = call.zone();
+        let window = times::window(args.start, args.end, zone)?;
+        if window.end.duration_since(window.start).as_hours() / 24 > MAX_DAYS {
+            return Err(Error::invalid("start and end are over two years apart. Ask for a shorter period."));
+        }
+        let hours = daily_hours(args.day_start.as_deref(), args.day_end.as_deref())?;
+        let calendars = Visible::calendars(call)?;
+        let named = args.calendars.iter().map(|name| Ok(calendars.named(name)?.id.as_str()));
+        let named: Vec<&str> = named.collect::<Result<_>>()?;
+        let mut ids = calendars.ids();
+        ids.retain(|id| named.is_empty() || named.contains(id));
+        let (events, busy) = busy_times(call, &calendars, &ids, window)?;
+
+        let shortest = SignedDuration::from_mins(args.duration_minutes.unwrap_or(0).into());
+        let free = free_stretches(window, hours, &busy, shortest, zone);
+        let clashes = Clashes::among(&busy);
+        let stretch =
+            |start, end| json!({ "start": render_instant(start, zone), "end": render_instant(end, zone) });
+        let conflict = |(one, other): (usize, usize)| {
+            let mut conflict = stretch(busy[other].start, busy[one].end.min(busy[other].end));
+            conflict["events"] = [one, other].map(|index| brief(&events[index], &calendars, zone)).into();
+            conflict
+        };
+
+        // Both lists are paged side by side, so that one cursor serves them and the first page shows some of each.
+        let (skipped, longest) = (args.cursor.unwrap_or_default().0, free.len().max(clashes.count()));
+        let mut pairs = clashes.pairs(skipped);
+        let rows = fitting((skipped..longest).take(args.limit).map(|index| {
+            json!([free.get(index).map(|free| stretch(free.start, free.end)), pairs.next().map(conflict)])
+        }));
+        let column = |index: usize| {
+            rows.iter().map(|row| &row[index]).filter(|cell| !cell.is_null()).collect::<Vec<_>>()
+        };
+        let mut result = json!({
+            "free": column(0),
+            "freeTotal": free.len(),
+            "conflicts": column(1),
+            "conflictsTotal": clashes.count(),
+        });
+        if skipped + rows.len() < longest {
+            mark_cut(&mut result, (skipped + rows.len()).to_string());
+        }
+        Ok(result)
+    }
+}
+
+/// Adds `overlaps` to the result of a write. The write has happened, so a failure here is only a warning.
+pub fn report_overlaps(
+    call: &Call<'_>,
+    calendars: &Visible,
+    written: &Occurrence,
+    series: bool,
+    result: &mut Value,
+) {
+    match overlaps(call, calendars, written, series) {
+        Ok(found) if found.is_empty() => {}
+        Ok(found) => {
+            let shown = found.iter().take(OVERLAPS_SHOWN).map(|one| brief(one, calendars, call.zone()));
+            result["overlaps"] = shown.collect();
+            if found.len() > OVERLAPS_SHOWN {
+                result["overlapsTotal"] = found.len().into();
+            }
+        }
+        Err(error) => {
+            call.warn(format!("The event was saved, but could not be checked for overlaps: {error}"))
+        }
+    }
+}
+
+fn overlaps(
+    call: &Call<'_>,
+    calendars: &Visible,
+    written: &Occurrence,
+    series: bool,
+) -> Result<Vec<Occurrence>> {
+    let Some(mut window) = time_taken(written, call.zone()) else { return Ok(Vec::new()) };
+    if series && written.event.is_recurring {
+        if window.end < call.now() && written.event.recurrence.is_some() {
+            window.start = call.now();
+        }
+        window.end = window.start.checked_add(SERIES_CHECKED_FOR).unwrap_or(window.end).max(window.end);
+    }
+    let (events, busy) = busy_times(call, calendars, &calendars.ids(), window)?;
+    let is_written = |one: &Occurrence| {
+        one.event.id == written.event.id && (series || one.original_start == written.original_start)
+    };
+    let (own, others): (Vec<_>, Vec<_>) = events.into_iter().zip(busy).partition(|(one, _)| is_written(one));
+    let mut own: Vec<Window> = own.into_iter().map(|(_, taken)| taken).collect();
+    for index in 1..own.len() {
+        own[index].end = own[index].end.max(own[index - 1].end);
+    }
+    let clashes = |other: &Window| {
+        own[..own.partition_point(|own| own.start < other.end)]
+            .last()
+            .is_some_and(|own| own.end > other.start)
+    };
+    Ok(others.into_iter().filter(|(_, taken)| clashes(taken)).map(|(other, _)| other).collect())
+}
+
+/// The occurrences that take time, by start, and the time that each takes.
+fn busy_times(
+    call: &Call<'_>,
+    calendars: &Visible,
+    ids: &[&str],
+    window: Window,
+) -> Result<(Vec<Occurrence>, Vec<Window>)> {
+    let found = occurrences(call, calendars, ids, window, &|event| blocks_time(event))?;
+    Ok(found.into_iter().filter_map(|one| time_taken(&one, call.zone()).map(|taken| (one, taken))).unzip())
+}
+
+fn daily_hours(start: Option<&str>, end: Option<&str>) -> Result<Option<DailyHours>> {
+    let time = |name: &str, text: Option<&str>| match text.map(str::trim) {
+        None | Some("24:00") => Ok(Time::midnight()),
+        Some(text) => {
+            Time::strptime("%H:%M", text).or_else(|_| Time::strptime("%H:%M:%S", text)).map_err(|_| {
+                Error::invalid(format!(
+                    "Invalid `{name}`: it must be a time of day on the 24-hour clock, such as 09:00."
+                ))
+            })
+        }
+    };
+    let hours = DailyHours { start: time("dayStart", start)?, end: time("dayEnd", end)? };
+    match (hours.start == hours.end, hours.start == Time::midnight()) {
+        (true, true) => Ok(None),
+        (true, false) => {
+            Err(Error::invalid("dayStart and dayEnd are the same. Leave both out for whole days."))
+        }
+        (false, _) => Ok(Some(hours)),
+    }
+}
