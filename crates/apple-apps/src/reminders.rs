@@ -103,11 +103,15 @@ impl AppleReminders {
         wanted: &StoredReminder,
         journal: &mut dyn Journal,
     ) -> Result<StoredReminder> {
-        let setters = setters(&before.cloned().unwrap_or_default(), wanted);
-        if let Some(before) = before.filter(|_| setters.is_empty()) {
-            return Ok(before.clone());
+        if before == Some(wanted) {
+            return Ok(wanted.clone());
         }
         state::begin(journal, &key(id), before, Some(wanted))?;
+        self.finish_saving(before, wanted, journal)
+    }
+
+    fn finish_saving(&self, before: Option<&StoredReminder>, wanted: &StoredReminder, journal: &mut dyn Journal) -> Result<StoredReminder> {
+        let setters = setters(&before.cloned().unwrap_or_default(), wanted);
         let existing = before.map(|before| before.id.clone());
         let id = self.store.write(move |kit| kit.save_reminder(existing.as_deref(), &setters))?;
         let stored = self.stored(&id)?.ok_or_else(|| self.store.gone())?;
@@ -281,8 +285,9 @@ impl Restore for AppleReminders {
             (None, None) => Ok(()),
             (Some(now), None) => self.remove(now, journal),
             (now, Some(mut wanted)) => {
-                self.store.rehome(&mut wanted.item);
-                self.save(id, now.as_ref(), &wanted, journal).map(drop)
+                state::begin(journal, key, now.as_ref(), Some(&wanted))?;
+                self.store.rehome(&mut wanted.item, now.as_ref().map(|now| &now.item))?;
+                self.finish_saving(now.as_ref(), &wanted, journal).map(drop)
             }
         }
     }

@@ -34,6 +34,8 @@ pub struct Series {
     /// In order; empty for a single event.
     slots: Vec<Moment>,
     edited: Vec<(Moment, Details)>,
+    /// Cannot be restored, but an undo must not delete an event to which people were invited since.
+    attendees: usize,
 }
 
 impl Key {
@@ -70,7 +72,7 @@ impl Key {
 
 impl Series {
     pub fn of(first: Details) -> Self {
-        Self { first, slots: Vec::new(), edited: Vec::new() }
+        Self { first, slots: Vec::new(), edited: Vec::new(), attendees: 0 }
     }
 
     /// As far as can be told without EventKit.
@@ -144,8 +146,10 @@ impl Editor<'_> {
             }
             return self.finish(key, journal);
         };
-        self.store.rehome(&mut wanted.first.item);
-        wanted.edited.iter_mut().for_each(|(_, details)| self.store.rehome(&mut details.item));
+        self.store.rehome(&mut wanted.first.item, now.as_ref().map(|now| &now.first.item))?;
+        for (_, details) in &mut wanted.edited {
+            details.item.calendar_id.clone_from(&wanted.first.item.calendar_id);
+        }
         let first = match &now {
             None => self.save(None, &wanted.first)?,
             Some(now) => {
@@ -191,6 +195,7 @@ impl Editor<'_> {
 
     fn series_from(&self, first: &StoredEvent, key: &Key) -> Result<Series> {
         let mut series = Series::of(Details::of(first, &self.mac_zone));
+        series.attendees = first.attendees.len();
         let mut slots: Vec<_> = self.slots(first, key)?.into_iter().collect();
         slots.sort_by_key(|(_, stored)| stored.occurrence_date);
         for (slot, stored) in slots {

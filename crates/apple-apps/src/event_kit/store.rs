@@ -185,12 +185,17 @@ impl Store {
         Ok(())
     }
 
-    /// Points an item from the journal at its calendar as that is now known.
-    pub fn rehome(&self, item: &mut Item) {
-        let successors = self.successors.lock();
-        while let Some(successor) = successors.get(&item.calendar_id) {
+    /// Points an item from the journal at its calendar as that is now known. If the calendar is gone, an item that
+    /// still exists stays where it is `now`.
+    pub fn rehome(&self, item: &mut Item, now: Option<&Item>) -> Result<()> {
+        while let Some(successor) = self.successors.lock().get(&item.calendar_id) {
             item.calendar_id.clone_from(successor);
         }
+        if self.find(&item.calendar_id)?.is_none() {
+            let gone = || Error::conflict("Its calendar or list has been deleted since. Create the item again.");
+            item.calendar_id.clone_from(&now.ok_or_else(gone)?.calendar_id);
+        }
+        Ok(())
     }
 
     fn add(&self, former_id: &str, wanted: CollectionState, journal: &mut dyn Journal) -> Result<Collection> {

@@ -8,11 +8,11 @@ use super::app::Html;
 pub fn append_risk(html: &Html) -> AppendRisk {
     let has = |tags: &[&str]| tags.iter().any(|tag| html.text.contains(tag));
     if html.has_attachments || has(&["<img", "<object", "<table"]) {
-        AppendRisk::Destroys("its attachments or tables".to_owned())
+        AppendRisk::Destroys("attachments or tables".to_owned())
     } else if has(&["<ul", "<ol"]) {
-        AppendRisk::Unknown("a list that may be a checklist, which would become plain bullets".to_owned())
+        AppendRisk::Unknown("checklists".to_owned())
     } else if has(&["<u>"]) {
-        AppendRisk::Unknown("underlined text that may be a link, which would lose its address".to_owned())
+        AppendRisk::Unknown("links".to_owned())
     } else {
         AppendRisk::None
     }
