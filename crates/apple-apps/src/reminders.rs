@@ -110,7 +110,12 @@ impl AppleReminders {
         self.finish_saving(before, wanted, journal)
     }
 
-    fn finish_saving(&self, before: Option<&StoredReminder>, wanted: &StoredReminder, journal: &mut dyn Journal) -> Result<StoredReminder> {
+    fn finish_saving(
+        &self,
+        before: Option<&StoredReminder>,
+        wanted: &StoredReminder,
+        journal: &mut dyn Journal,
+    ) -> Result<StoredReminder> {
         let setters = setters(&before.cloned().unwrap_or_default(), wanted);
         let existing = before.map(|before| before.id.clone());
         let id = self.store.write(move |kit| kit.save_reminder(existing.as_deref(), &setters))?;

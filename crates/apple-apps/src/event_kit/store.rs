@@ -192,7 +192,8 @@ impl Store {
             item.calendar_id.clone_from(successor);
         }
         if self.find(&item.calendar_id)?.is_none() {
-            let gone = || Error::conflict("Its calendar or list has been deleted since. Create the item again.");
+            let gone =
+                || Error::conflict("Its calendar or list has been deleted since. Create the item again.");
             item.calendar_id.clone_from(&now.ok_or_else(gone)?.calendar_id);
         }
         Ok(())

@@ -1,0 +1,164 @@
+//! A list of steps, which can be shown without being taken.
+
+use std::fmt;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use homeport_core::{Error, Result};
+use homeport_system::files;
+use homeport_system::program::Program;
+
+use crate::commands::say;
+
+/// Some steps wait for the owner to type their password into a dialog.
+const DEADLINE: Duration = Duration::from_secs(300);
+
+#[derive(Default)]
+pub struct Plan {
+    steps: Vec<Step>,
+    /// A folder that is removed at the end, whatever happens.
+    pub scratch: Option<PathBuf>,
+    /// Never printed.
+    pub secret: Option<String>,
+}
+
+pub enum Step {
+    Write(PathBuf, Vec<u8>),
+    Copy {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    Move {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    Remove(PathBuf),
+    /// A command, and what to do if it fails.
+    Run(Vec<String>, &'static str),
+    /// A command that fails when there is nothing for it to do.
+    Try(Vec<String>),
+    /// Repeats a command for as long as it succeeds.
+    AwaitFailure(Vec<String>),
+}
+
+impl Plan {
+    pub fn push(&mut self, step: Step) {
+        self.steps.push(step);
+    }
+
+    pub fn run(&mut self, command: &[&str], advice: &'static str) {
+        self.push(Step::Run(owned(command), advice));
+    }
+
+    /// Whether the steps were taken.
+    pub fn carry_out(self, dry_run: bool) -> Result<bool> {
+        let masked =
+            |text: String| self.secret.iter().fold(text, |text, secret| text.replace(secret, "<prefix>"));
+        let taken = self.steps.iter().try_for_each(|step| {
+            say(masked(step.to_string()));
+            if dry_run { Ok(()) } else { step.take() }
+        });
+        if dry_run {
+            say("\nThis was a dry run, so nothing changed.");
+            return Ok(false);
+        }
+        let cleaned = self.scratch.as_deref().map_or(Ok(()), remove);
+        taken.and(cleaned).map(|()| true).map_err(|error| Error::new(error.kind(), masked(error.to_string())))
+    }
+}
+
+impl Step {
+    fn take(&self) -> Result<()> {
+        let make_room = |path: &Path| path.parent().map_or(Ok(()), files::create_private_folder);
+        match self {
+            Step::Write(path, contents) => make_room(path).and_then(|()| files::replace(path, contents)),
+            Step::Copy { from, to } => {
+                make_room(to)?;
+                fs::copy(from, to).map(drop).map_err(|cause| files::failure("write", to, &cause))
+            }
+            Step::Move { from, to } => {
+                fs::rename(from, to).map_err(|cause| files::failure("write", to, &cause))
+            }
+            Step::Remove(path) => remove(path),
+            Step::Run(command, advice) => output(command)
+                .map(drop)
+                .map_err(|error| Error::new(error.kind(), format!("{error} {advice}"))),
+            Step::Try(command) => output(command).map(drop).or(Ok(())),
+            Step::AwaitFailure(command) => match within(DEADLINE, || output(command).is_err()) {
+                true => Ok(()),
+                false => {
+                    Err(Error::unavailable("The running service has not stopped. Try again in a minute."))
+                }
+            },
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = |command: &[String]| {
+            let quoted = |word: &String| if word.contains(' ') { format!("'{word}'") } else { word.clone() };
+            command.iter().map(quoted).collect::<Vec<_>>().join(" ")
+        };
+        match self {
+            Step::Write(path, _) => write!(f, "write   {}", path.display()),
+            Step::Copy { from, to } => write!(f, "copy    {} to {}", from.display(), to.display()),
+            Step::Move { from, to } => write!(f, "move    {} to {}", from.display(), to.display()),
+            Step::Remove(path) => write!(f, "remove  {}", path.display()),
+            Step::Run(command, _) | Step::Try(command) => write!(f, "run     {}", line(command)),
+            Step::AwaitFailure(command) => write!(f, "wait    until {} fails", line(command)),
+        }
+    }
+}
+
+/// What a command prints, if it succeeds.
+pub fn output(command: &[impl AsRef<str>]) -> Result<String> {
+    output_within(command, DEADLINE)
+}
+
+pub fn output_within(command: &[impl AsRef<str>], deadline: Duration) -> Result<String> {
+    let name = command[0].as_ref();
+    let mut program = Program::new(name, command[1..].iter().map(AsRef::as_ref));
+    program.deadline = deadline;
+    // Without a terminal, the Tailscale app's program opens its window instead.
+    program.command.env("TAILSCALE_BE_CLI", "1");
+    let finished = program.run()?;
+    if finished.exit_code != Some(0) {
+        let complaint = String::from_utf8_lossy(&finished.stderr);
+        return Err(Error::unavailable(format!(
+            "{name} failed: {}.",
+            complaint.trim().trim_end_matches('.')
+        )));
+    }
+    Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
+}
+
+/// Whether it came true in time.
+pub fn within(patience: Duration, is_true: impl Fn() -> bool) -> bool {
+    let started = Instant::now();
+    while !is_true() {
+        if started.elapsed() > patience {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(200));
+    }
+    true
+}
+
+pub fn owned(command: &[&str]) -> Vec<String> {
+    command.iter().map(|word| word.to_string()).collect()
+}
+
+/// A path as a service file or a command needs it.
+pub fn text(path: &Path) -> Result<&str> {
+    path.to_str().ok_or_else(|| Error::invalid(format!("{} is not valid UTF-8. Rename it.", path.display())))
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(files::failure("remove", path, &cause)),
+        _ => Ok(()),
+    }
+}
