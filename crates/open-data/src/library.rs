@@ -6,9 +6,10 @@ mod encoding;
 mod ids;
 mod index;
 mod layout;
-mod lines;
 mod shelves;
 mod splice;
+#[cfg(test)]
+mod tests;
 mod undo;
 mod write;
 

@@ -1,6 +1,8 @@
 //! Where iCalendar and vCard files live. A store moves bytes; it never looks inside them.
 
+mod dav;
 mod folder;
+pub(crate) mod lines;
 pub mod parallel;
 pub mod watch;
 
@@ -12,6 +14,7 @@ use homeport_core::{Error, Result};
 use homeport_system::files::Lock;
 use jiff::Timestamp;
 
+pub use dav::{Account, Dav};
 pub use folder::Folder;
 
 pub trait Store: Send + Sync {
@@ -80,6 +83,10 @@ impl Content {
         }
     }
 
+    fn label(self, title: &str) -> Label {
+        Label::from([(TITLE.into(), title.into()), (HOLDS.into(), self.component().into())])
+    }
+
     pub fn default_title(self) -> &'static str {
         match self {
             Content::Events => "Calendar",
@@ -93,6 +100,8 @@ impl Content {
 pub type Label = BTreeMap<String, Vec<u8>>;
 pub const TITLE: &str = "displayname";
 pub const COLOR: &str = "color";
+/// The components that a shelf is for, which tells an empty calendar from an empty list.
+const HOLDS: &str = ".holds";
 
 /// `#RRGGBB`, also from Apple's `#RRGGBBAA`.
 fn color_of(stored: &str) -> Option<String> {

@@ -8,8 +8,8 @@ use std::ops::Range;
 use homeport_system::sha256_hex;
 
 use super::encoding::{Encoding, MARK};
-use super::lines::{self, value_of};
 use crate::store::Content;
+use crate::store::lines::{self, value_of};
 
 /// Headers are copied into each item's own document, so what lies beyond this is left out.
 const MAX_HEADER_BYTES: usize = 8 << 10;
@@ -166,7 +166,9 @@ fn group(text: &[u8], blocks: &[Block], content: Content) -> Vec<Item> {
         };
         let has_twin = first_and_count.contains_key(&stem);
         let (first, count) = first_and_count.entry(stem.clone()).or_insert((items.len(), 0));
-        if has_twin && has_uid && content != Content::Cards {
+        let is_rival =
+            |other: &usize| are_rivals(&text[blocks[*other].range.clone()], &text[block.range.clone()]);
+        if has_twin && has_uid && content != Content::Cards && !is_rival(&items[*first].blocks[0]) {
             items[*first].blocks.push(index);
             continue;
         }
@@ -181,6 +183,13 @@ fn group(text: &[u8], blocks: &[Block], content: Content) -> Vec<Item> {
         items[*first].has_twin |= has_twin;
     }
     items
+}
+
+/// Careless feeds give different events one UID. Overrides, revisions and plain repeats do belong together.
+fn are_rivals(one: &[u8], other: &[u8]) -> bool {
+    let value = |text, property| lines::each(text).find_map(|line| value_of(line, property));
+    let is_master = |text| value(text, "RECURRENCE-ID").is_none();
+    is_master(other) && is_master(one) && value(one, "SEQUENCE") == value(other, "SEQUENCE") && one != other
 }
 
 struct Scan {
@@ -256,6 +265,7 @@ impl Scan {
             && ends.is_none()
             && calendar.header.len() + line.len() <= MAX_HEADER_BYTES
             && !line.trim_ascii().is_empty()
+            && line.ends_with(b"\n")
         {
             calendar.header.extend(line);
         }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::encoding::MARK;
 use super::layout::{Kind, Layout};
-use super::lines;
+use crate::store::lines;
 
 /// What it takes, beside the old components, to reverse a splice exactly.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use homeport_core::journal::Journal;
-use homeport_core::{Error, Result};
+use homeport_core::{Error, ErrorKind, Result};
 
 use super::layout::{Item, Layout};
 use super::splice::{Placement, splice};
 use super::undo::{self, Key};
-use super::{Format, Library, Opened, Origin, Stored, ids, index, lines};
-use crate::store::{Address, Content, Resource, Shelf, changed_meanwhile};
+use super::{Format, Library, Opened, Origin, Stored, ids, index};
+use crate::store::{Address, Content, Resource, Shelf, changed_meanwhile, lines};
 
 /// One write to one file: some of its components go, and those of `incoming` come.
 pub struct Swap<'a> {
@@ -69,6 +69,14 @@ impl<F: Format> Library<F> {
     ) -> Result<Arc<Stored<F::Item>>> {
         let (stored, content) = (&item.stored, self.store.content());
         let home = self.writable_shelf(&stored.address.shelf_id)?;
+        if stored.has_twin && content != Content::Cards {
+            // Under the UID that they share, the edited event would pass for a newer revision of its twin.
+            let others =
+                lines::each(text).filter(|line| lines::value_of(line, "UID").as_ref() != Some(&stored.uid));
+            let (text, uid) = (others.collect::<Vec<_>>().concat(), uuid::Uuid::new_v4().to_string());
+            let added = self.add(shelf_id.or(Some(&home.id)), &with_uid(&text, &uid, content), journal)?;
+            return self.change(stored, None, journal).map(|_| added);
+        }
         let text = with_uid(text, &stored.uid, content);
         if self.vet(&home, &text)? != stored.uid {
             return Err(Error::invalid("An edit cannot change an item's UID."));
@@ -86,8 +94,17 @@ impl<F: Format> Library<F> {
             return Err(uid_taken(content));
         }
         // The copy comes first, so that a failure in between loses nothing.
-        self.insert(&address, &stored.uid, &text, journal)?;
+        let copied = self.insert(&address, &stored.uid, &text, journal);
+        // A server that sends invitations may refuse to hold one UID twice, even in different calendars.
+        let must_go_first =
+            home.sends_invitations && copied.as_ref().is_err_and(|error| error.kind() == ErrorKind::Conflict);
+        if !must_go_first {
+            copied?;
+        }
         self.change(stored, None, journal)?;
+        if must_go_first {
+            self.insert(&address, &stored.uid, &text, journal)?;
+        }
         self.written(&address, &stored.uid)
     }
 
@@ -137,7 +154,7 @@ impl<F: Format> Library<F> {
     }
 
     pub(super) fn swap(&self, swap: Swap, journal: &mut dyn Journal) -> Result<()> {
-        let Swap { address, mut slot, found, incoming, placement } = swap;
+        let Swap { address, slot, found, incoming, placement } = swap;
         let content = self.store.content();
         let old_bytes = found.map_or(&[][..], |found| &found.bytes);
         let file = Layout::of(old_bytes, content);
@@ -169,11 +186,8 @@ impl<F: Format> Library<F> {
         };
 
         let after = Layout::of(bytes.as_deref().unwrap_or_default(), content);
-        if incoming.is_none() && slot.and_then(|slot| file.item(slot)).is_some_and(|item| item.has_twin) {
-            // Twins are numbered, so the slot that a removal frees is the last one.
-            let mut twins = file.items.iter().rev().filter(|item| item.has_twin);
-            slot = twins.find(|twin| after.item(&twin.slot).is_none()).map(|twin| &*twin.slot).or(slot);
-        }
+        let slot = slot.map(|slot| affected_slot(slot, &file, &after, &arriving).to_owned());
+        let slot = slot.as_deref();
         let key = Key::items(address, slot, new_zones).to_string();
         let intended = undo::state_of(&after, slot);
         journal.begin(&key, before.as_deref(), intended.as_deref())?;
@@ -201,6 +215,17 @@ impl<F: Format> Library<F> {
             .cloned()
             .ok_or_else(changed_meanwhile)
     }
+}
+
+/// Twins are numbered in order, so a removal frees the last slot, and one that comes back may take an earlier one.
+fn affected_slot<'a>(slot: &'a str, before: &'a Layout, after: &'a Layout, arriving: &Layout) -> &'a str {
+    let twins = |layout: &'a Layout| layout.items.iter().rev().filter(|item| item.has_twin);
+    let twin = match (before.item(slot), arriving.items.first()) {
+        (Some(_), None) => twins(before).find(|twin| after.item(&twin.slot).is_none()),
+        (None, Some(new)) => twins(after).find(|twin| after.digest(twin) == arriving.digest(new)),
+        _ => None,
+    };
+    twin.map_or(slot, |twin| &twin.slot)
 }
 
 /// The item in the file as it is now, unless it was changed.

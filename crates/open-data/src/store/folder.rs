@@ -18,14 +18,12 @@ use rustix::fs::Access;
 
 use super::watch::{Rules, Watcher};
 use super::{
-    Address, COLOR, Changes, Content, Label, Resource, Shelf, Store, TITLE, Version, changed_meanwhile,
-    color_of, parallel,
+    Address, COLOR, Changes, Content, HOLDS, Label, Resource, Shelf, Store, TITLE, Version,
+    changed_meanwhile, color_of, parallel,
 };
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 const MAX_LABEL_BYTES: u64 = 1 << 20;
-/// Says whether an empty shelf is a calendar or a list, which a vdir has no way to tell.
-const HOLDS: &str = ".holds";
 const LABEL_FILES: [&str; 5] = [TITLE, COLOR, HOLDS, "description", "order"];
 
 pub struct Folder {
@@ -251,7 +249,7 @@ impl Store for Folder {
         while self.root.join(&id).symlink_metadata().is_ok() {
             id = format!("{}-{}", first_chars(&stem, 40), homeport_system::random_hex(2));
         }
-        Ok((id, Label::from([(TITLE.into(), title.into()), (HOLDS.into(), self.content.component().into())])))
+        Ok((id, self.content.label(title)))
     }
 
     fn label(&self, shelf_id: &str) -> Result<Option<Label>> {

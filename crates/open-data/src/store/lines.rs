@@ -1,4 +1,4 @@
-//! The little that the library reads of content lines: where they end, UIDs and zone names.
+//! The little that is read of content lines without parsing them: where they end, UIDs and zone names.
 
 use memchr::{memchr, memmem};
 
@@ -11,6 +11,10 @@ pub fn end_of(text: &[u8], mut start: usize) -> usize {
             return start;
         }
     }
+}
+
+pub fn each(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || text.split_off(..end_of(text, 0)).filter(|line| !line.is_empty()))
 }
 
 /// The line break that a file uses.

@@ -1,0 +1,159 @@
+//! A CalDAV or CardDAV account as a store.
+
+mod client;
+mod home;
+mod items;
+mod login;
+mod mirror;
+mod xml;
+
+use std::sync::Arc;
+
+use homeport_core::source::Status;
+use homeport_core::{Error, ErrorKind, Result};
+use homeport_system::net;
+use url::Url;
+
+use self::client::{Client, Reply};
+use self::login::Login;
+use self::mirror::Mirror;
+use super::{Address, Changes, Content, Label, Resource, Shelf, Store, Version};
+
+pub struct Dav(Arc<Mirror>);
+
+#[derive(Debug, Clone)]
+pub struct Account {
+    /// Without a scheme, HTTPS is meant.
+    pub url: String,
+    /// Absent, with the command, for a server that has no logins.
+    pub username: Option<String>,
+    /// A program and its arguments. The first line that it prints is the password.
+    pub password_command: Vec<String>,
+}
+
+impl Dav {
+    /// Checks the settings, and does no I/O.
+    pub fn new(account: Account, content: Content) -> Result<Self> {
+        let written = account.url.trim();
+        let url = if written.contains("://") {
+            Url::parse(written)
+        } else {
+            Url::parse(&format!("https://{written}"))
+        };
+        let url =
+            url.map_err(|cause| Error::invalid(format!("url is not a web address: {cause}. Correct it.")))?;
+        if !(url.scheme() == "https" || (url.scheme() == "http" && net::is_loopback(&url))) {
+            return Err(Error::invalid(
+                "url must start with https://, unless the server is on this machine.",
+            ));
+        }
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(Error::invalid("url must not hold a login. Use username and password_command."));
+        }
+        if account.username.is_some() == account.password_command.is_empty() {
+            return Err(Error::invalid("username and password_command go together. Set both."));
+        }
+        let client = Client::new(url, Login::new(account.username, account.password_command));
+        Ok(Self(Arc::new(Mirror::new(client, content))))
+    }
+
+    /// Logs in and lists the collections, without fetching any item.
+    pub fn probe(&self) -> Result<Vec<Shelf>> {
+        Ok(self.0.home()?.list(&self.0.client)?.into_iter().map(|listed| listed.shelf).collect())
+    }
+
+    /// After a failure the copy may be behind: someone else wrote, or our write arrived unanswered.
+    fn write(&self, method: &str, names: &[&str], headers: &[(&str, &str)], body: &[u8]) -> Result<Reply> {
+        let url = self.0.home()?.url_of(names);
+        self.0
+            .client
+            .send(method, &url, headers, body)
+            .and_then(Reply::success)
+            .inspect_err(|_| self.0.distrust())
+    }
+
+    fn if_match<'a>(&self, version: &'a Version) -> Result<(&'static str, &'a str)> {
+        if version.0.is_empty() {
+            let host = self.0.client.host();
+            return Err(Error::denied(format!(
+                "{host} gives no ETag, so a write could overwrite another. Edit it there."
+            )));
+        }
+        Ok(("If-Match", &version.0))
+    }
+}
+
+impl Store for Dav {
+    fn content(&self) -> Content {
+        self.0.content
+    }
+
+    fn status(&self) -> Status {
+        match self.probe() {
+            Ok(_) => Status::Ok(format!("account at {}", self.0.client.host())),
+            Err(error) if error.kind() == ErrorKind::Denied => Status::Denied(error.to_string()),
+            Err(error) => Status::Unreachable(error.to_string()),
+        }
+    }
+
+    fn changes(&self, exact: bool) -> Result<Changes> {
+        self.0.changes(exact)
+    }
+
+    fn get(&self, address: &Address) -> Result<Option<Resource>> {
+        self.0.collection(&address.shelf_id)?.fetch(&[&address.name])?.remove(0)
+    }
+
+    fn put(&self, address: &Address, bytes: Vec<u8>, expected: Option<&Version>) -> Result<Resource> {
+        if let Some(limit) = self.0.max_resource_bytes(&address.shelf_id).filter(|limit| bytes.len() > *limit)
+        {
+            return Err(Error::invalid(format!(
+                "The server takes items of up to {limit} bytes. Shorten this one."
+            )));
+        }
+        let media_type = self.0.home()?.either("text/calendar; charset=utf-8", "text/vcard; charset=utf-8");
+        let condition = expected.map_or(Ok(("If-None-Match", "*")), |version| self.if_match(version))?;
+        let headers = [("Content-Type", media_type), condition];
+        self.write("PUT", &[&address.shelf_id, &address.name], &headers, &bytes)?;
+        // Servers rewrite what they are given. If reading it back fails, the write has still happened.
+        let stored = match self.get(address) {
+            Ok(Some(stored)) => stored,
+            _ => self.0.collection(&address.shelf_id)?.resource(&address.name, "", &bytes),
+        };
+        self.0.note_write(address, Some(stored.clone()));
+        Ok(stored)
+    }
+
+    fn delete(&self, address: &Address, expected: &Version) -> Result<()> {
+        self.write("DELETE", &[&address.shelf_id, &address.name], &[self.if_match(expected)?], &[])?;
+        self.0.note_write(address, None);
+        Ok(())
+    }
+
+    fn propose_shelf(&self, title: &str) -> Result<(String, Label)> {
+        Ok((uuid::Uuid::new_v4().to_string(), self.0.content.label(title)))
+    }
+
+    fn label(&self, shelf_id: &str) -> Result<Option<Label>> {
+        self.0.home()?.label(&self.0.client, shelf_id)
+    }
+
+    fn put_shelf(&self, id: &str, label: &Label) -> Result<()> {
+        let outcome = self.0.home()?.put_label(&self.0.client, id, label);
+        self.0.distrust();
+        outcome
+    }
+
+    fn delete_shelf(&self, id: &str) -> Result<()> {
+        // A DELETE would take the contents along.
+        if !self.0.collection(id)?.members()?.versions.is_empty() {
+            let noun = self.0.content.shelf_noun();
+            return Err(Error::conflict(format!(
+                "The {noun} is not empty any more, so it stays. Look at it again."
+            )));
+        }
+        self.write("DELETE", &[id, ""], &[], &[])?;
+        self.0.distrust();
+        Ok(())
+    }
+}

@@ -1,0 +1,219 @@
+//! Finds the account's home from a bare URL, and lists, describes and makes the collections in it.
+
+use homeport_core::collection::CollectionKind;
+use homeport_core::{Error, ErrorKind, Result};
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use super::client::Client;
+use super::xml::{self, Response};
+use crate::store::{COLOR, Content, HOLDS, Label, Shelf, TITLE, color_of};
+
+const COMPONENTS: &str = "c:supported-calendar-component-set";
+
+pub struct Home {
+    url: Url,
+    content: Content,
+    sends_invitations: bool,
+    owner_addresses: Vec<String>,
+}
+
+pub struct Listed {
+    pub shelf: Shelf,
+    /// Changes whenever the collection's items do, on servers that have one.
+    pub tag: Option<String>,
+    pub has_sync_tokens: bool,
+    pub max_resource_bytes: Option<usize>,
+}
+
+impl Home {
+    pub fn discover(client: &Client, content: Content) -> Result<Self> {
+        let (service, home_set) = match content {
+            Content::Cards => ("carddav", "r:addressbook-home-set"),
+            Content::Events | Content::Todos => ("caldav", "c:calendar-home-set"),
+        };
+        let host = client.host();
+        let absent =
+            || Error::unavailable(format!("{host} has no {service} account at that URL. Check the URL."));
+        let ask = |url: &Url, names: &[&str]| -> Result<_> {
+            let (base, responses) = propfind(client, url, "0", names)?;
+            Ok((base, responses.into_iter().next().ok_or_else(absent)?))
+        };
+        let principal_at = |url: Url| -> Result<Url> {
+            let (base, found) = ask(&url, &["d:current-user-principal"])?;
+            base.join(found.href_in("d:current-user-principal").ok_or_else(absent)?).map_err(|_| absent())
+        };
+        let well_known = client.start.join(&format!("/.well-known/{service}")).map_err(|_| absent())?;
+        let mut places = [well_known, client.start.clone()];
+        if client.start.path() != "/" {
+            places.reverse();
+        }
+        let [first, second] = places;
+        let principal = principal_at(first).or_else(|error| {
+            let is_vague = matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Invalid);
+            principal_at(second).map_err(|_| if is_vague { absent().context(error) } else { error })
+        })?;
+
+        let (base, found) = ask(&principal, &[home_set, "c:calendar-user-address-set"])?;
+        let url = base.join(found.href_in(home_set).ok_or_else(absent)?).map_err(|_| absent())?;
+        let addresses =
+            found.get("c:calendar-user-address-set").into_iter().flat_map(|set| set.all("d:href"));
+        let addresses =
+            addresses.filter_map(|href| href.to_lowercase().strip_prefix("mailto:").map(str::to_owned));
+        let login =
+            client.login.username.iter().filter(|name| name.contains('@')).map(|name| name.to_lowercase());
+        // A server that does not say is taken to send them.
+        let schedules = || -> Result<bool> {
+            let options = client.send("OPTIONS", &url, &[], &[])?;
+            Ok(options.offers("calendar-auto-schedule") || !options.offers("calendar-access"))
+        };
+        let sends_invitations = content != Content::Cards && schedules()?;
+        Ok(Self { url, content, sends_invitations, owner_addresses: addresses.chain(login).collect() })
+    }
+
+    /// Every collection that may hold this content.
+    pub fn list(&self, client: &Client) -> Result<Vec<Listed>> {
+        let max_size = self.either("c:max-resource-size", "r:max-resource-size");
+        let names = [
+            "d:resourcetype",
+            "d:displayname",
+            "d:current-user-privilege-set",
+            "d:sync-token",
+            "s:getctag",
+            "a:calendar-color",
+            "c:schedule-default-calendar-URL",
+            COMPONENTS,
+            max_size,
+        ];
+        let (_, responses) = propfind(client, &self.url, "1", &names)?;
+        let preferred = responses.iter().find_map(|found| found.href_in("c:schedule-default-calendar-URL"));
+        let preferred = preferred.map(last_segment).filter(|_| self.content == Content::Events);
+        let describe = |found: &Response| {
+            let id = last_segment(&found.href);
+            let holds = components(found);
+            let accepts = |content: Content| holds.is_empty() || holds.contains(&content.component());
+            let is_for_content = match self.content {
+                Content::Cards => Some(true),
+                _ if accepts(Content::Events) && accepts(Content::Todos) => None,
+                content => Some(accepts(content)),
+            };
+            let privileges = found.get("d:current-user-privilege-set");
+            let may_write = ["d:all", "d:write", "d:write-content", "d:bind"];
+            let shelf = Shelf {
+                title: found.text("d:displayname").unwrap_or(&id).to_owned(),
+                color: found.text("a:calendar-color").and_then(color_of),
+                account: client.host().to_owned(),
+                kind: CollectionKind::CalDav,
+                writable: privileges.is_none_or(|held| may_write.iter().any(|name| held.has(name))),
+                is_preferred: preferred.as_ref() == Some(&id),
+                is_for_content,
+                sole_resource: None,
+                sends_invitations: self.sends_invitations,
+                owner_addresses: self.owner_addresses.clone(),
+                id,
+            };
+            Listed {
+                shelf,
+                tag: found.text("s:getctag").or(found.text("d:sync-token")).map(str::to_owned),
+                has_sync_tokens: found.text("d:sync-token").is_some(),
+                max_resource_bytes: found.text(max_size).and_then(|size| size.parse().ok()),
+            }
+        };
+        let collections =
+            responses.iter().filter(|found| found.is_a(self.either("c:calendar", "r:addressbook")));
+        Ok(collections.map(describe).filter(|listed| listed.shelf.is_for_content != Some(false)).collect())
+    }
+
+    pub fn label(&self, client: &Client, id: &str) -> Result<Option<Label>> {
+        let mut names = self.label_properties().map(|(_, property)| property).to_vec();
+        names.push(COMPONENTS);
+        let responses = match propfind(client, &self.url_of(&[id, ""]), "0", &names) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            answered => answered?.1,
+        };
+        Ok(responses.first().filter(|found| found.status != Some(404)).map(|found| {
+            let texts = self.label_properties().into_iter();
+            let texts =
+                texts.filter_map(|(name, property)| Some((name.to_owned(), found.text(property)?.into())));
+            let holds = Some(components(found).join(" ")).filter(|holds| !holds.is_empty());
+            texts.chain(holds.map(|holds| (HOLDS.to_owned(), holds.into()))).collect()
+        }))
+    }
+
+    pub fn put_label(&self, client: &Client, id: &str, label: &Label) -> Result<()> {
+        let (url, earlier) = (self.url_of(&[id, ""]), self.label(client, id)?);
+        let (mut set, mut remove) = (String::new(), String::new());
+        for (name, property) in self.label_properties() {
+            match label.get(name) {
+                value if value == earlier.as_ref().and_then(|earlier| earlier.get(name)) => {}
+                Some(value) => set += &xml::element(property, &String::from_utf8_lossy(value)),
+                None => remove += &format!("<d:remove>{}</d:remove>", xml::properties(&[property])),
+            }
+        }
+        let (method, root) = if earlier.is_some() {
+            ("PROPPATCH", "d:propertyupdate")
+        } else if self.content == Content::Cards {
+            set += "<d:resourcetype><d:collection/><r:addressbook/></d:resourcetype>";
+            ("MKCOL", "d:mkcol")
+        } else {
+            if let Some(holds) = label.get(HOLDS).map(|holds| String::from_utf8_lossy(holds)) {
+                let names = holds.split(' ').map(html_escape::encode_double_quoted_attribute);
+                let list: String = names.map(|name| format!(r#"<c:comp name="{name}"/>"#)).collect();
+                set += &format!("<{COMPONENTS}>{list}</{COMPONENTS}>");
+            }
+            ("MKCALENDAR", "c:mkcalendar")
+        };
+        if set.is_empty() && remove.is_empty() && earlier.is_some() {
+            return Ok(());
+        }
+        let body = xml::request(root, &format!("<d:set><d:prop>{set}</d:prop></d:set>{remove}"));
+        let reply = client.xml(method, &url, "0", &body)?.success()?;
+        if reply.status == 207
+            && xml::multistatus(reply)?.responses.iter().any(|found| found.has_failed_property)
+        {
+            return Err(Error::denied(format!(
+                "{} refuses that name or colour. Change it there.",
+                client.host()
+            )));
+        }
+        Ok(())
+    }
+
+    /// Built from names and never taken from a reply, so that no name can lead out of the home.
+    pub fn url_of(&self, names: &[&str]) -> Url {
+        let mut url = self.url.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(names);
+        }
+        url
+    }
+
+    pub fn either<T>(&self, for_calendars: T, for_cards: T) -> T {
+        if self.content == Content::Cards { for_cards } else { for_calendars }
+    }
+
+    fn label_properties(&self) -> [(&'static str, &'static str); 4] {
+        let description = self.either("c:calendar-description", "r:addressbook-description");
+        [
+            (TITLE, "d:displayname"),
+            (COLOR, "a:calendar-color"),
+            ("description", description),
+            ("order", "a:calendar-order"),
+        ]
+    }
+}
+
+/// Also returns the address that answered, which relative links start from.
+pub fn propfind(client: &Client, url: &Url, depth: &str, names: &[&str]) -> Result<(Url, Vec<Response>)> {
+    let reply = client.xml("PROPFIND", url, depth, &xml::request("d:propfind", &xml::properties(names)))?;
+    Ok((reply.url.clone(), xml::multistatus(reply)?.responses))
+}
+
+pub fn last_segment(href: &str) -> String {
+    let segment = href.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    percent_decode_str(segment).decode_utf8_lossy().into_owned()
+}
+
+fn components(found: &Response) -> Vec<&str> {
+    found.get(COMPONENTS).into_iter().flat_map(|set| set.all("c:comp")).collect()
+}

@@ -1,0 +1,140 @@
+//! Asks a collection which items it holds or changed, and fetches them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use homeport_core::{Error, ErrorKind, Result};
+use url::Url;
+
+use super::client::Client;
+use super::home::{Home, last_segment, propfind};
+use super::xml::{self, Response};
+use crate::store::{Address, Resource, Version, lines};
+
+const BATCH: usize = 200;
+const MAX_PAGES: usize = 1_000;
+
+pub struct Collection<'a> {
+    pub client: &'a Client,
+    pub home: &'a Home,
+    pub id: &'a str,
+}
+
+#[derive(Default)]
+pub struct Members {
+    /// By name. `None` where it was deleted.
+    pub versions: BTreeMap<String, Option<Version>>,
+    /// Whether every item is named, and not only those that changed.
+    pub is_whole: bool,
+    pub token: Option<String>,
+}
+
+impl Collection<'_> {
+    /// What changed since the token, or all there is if the server no longer knows it.
+    pub fn members_since(&self, token: Option<&str>) -> Result<Members> {
+        let mut members = self.sync_report(token);
+        if token.is_some() && members.as_ref().is_err_and(is_refusal) {
+            members = self.sync_report(None);
+        }
+        if members.as_ref().is_err_and(is_refusal) { self.members() } else { members }
+    }
+
+    pub fn members(&self) -> Result<Members> {
+        let (_, responses) = propfind(self.client, &self.url(), "1", &["d:getetag", "d:resourcetype"])?;
+        let versions = responses.iter().filter_map(|found| self.member(found)).collect();
+        Ok(Members { versions, is_whole: true, token: None })
+    }
+
+    /// One answer for each name, in order: `None` if it is gone, an error if the server will not give that one.
+    pub fn fetch(&self, names: &[&str]) -> Result<Vec<Result<Option<Resource>>>> {
+        let mut fetched = Vec::with_capacity(names.len());
+        for names in names.chunks(BATCH) {
+            // One item that is huge, or not fit for XML, spoils a whole batch.
+            let batch = self
+                .multiget(names)
+                .or_else(|error| if is_refusal(&error) { Ok(Vec::new()) } else { Err(error) })?;
+            let batch: HashMap<_, _> = batch.iter().map(|found| (last_segment(&found.href), found)).collect();
+            for name in names {
+                let found = batch.get(*name);
+                let data = found.and_then(|found| Some((found.text("d:getetag")?, found.text(self.data())?)));
+                fetched.push(match data {
+                    Some((version, text)) => Ok(Some(self.resource(name, version, text.as_bytes()))),
+                    None if found.is_some_and(|found| found.status == Some(404)) => Ok(None),
+                    None => match self.get(name) {
+                        Err(error) if !is_refusal(&error) => return Err(error),
+                        answered => answered,
+                    },
+                });
+            }
+        }
+        Ok(fetched)
+    }
+
+    pub fn url(&self) -> Url {
+        self.home.url_of(&[self.id, ""])
+    }
+
+    fn sync_report(&self, token: Option<&str>) -> Result<Members> {
+        let mut members =
+            Members { is_whole: token.is_none(), token: token.map(str::to_owned), ..Members::default() };
+        for _ in 0..MAX_PAGES {
+            let since = xml::element("d:sync-token", members.token.as_deref().unwrap_or_default());
+            let wanted = format!("{since}<d:sync-level>1</d:sync-level>{}", xml::properties(&["d:getetag"]));
+            let reply =
+                self.client.xml("REPORT", &self.url(), "0", &xml::request("d:sync-collection", &wanted))?;
+            let page = xml::multistatus(reply)?;
+            members.versions.extend(page.responses.iter().filter_map(|found| self.member(found)));
+            let is_stuck = std::mem::replace(&mut members.token, page.sync_token) == members.token;
+            if !page.responses.iter().any(|found| found.status == Some(507)) {
+                return Ok(members);
+            } else if is_stuck {
+                break;
+            }
+        }
+        Err(Error::invalid(format!("{} lists changes without end.", self.client.host())))
+    }
+
+    fn member(&self, found: &Response) -> Option<(String, Option<Version>)> {
+        let name = last_segment(&found.href);
+        let is_collection = found.href.ends_with('/') || found.is_a("d:collection") || name == self.id;
+        let version = Version(found.text("d:getetag").unwrap_or_default().to_owned());
+        let is_item = !is_collection && !matches!(&*name, "" | "." | "..");
+        is_item.then_some((name, Some(version).filter(|_| found.status != Some(404))))
+    }
+
+    /// Preferred even for one item, since a proxy that compresses a GET also alters its ETag.
+    fn multiget(&self, names: &[&str]) -> Result<Vec<Response>> {
+        let hrefs =
+            names.iter().map(|name| xml::element("d:href", self.home.url_of(&[self.id, name]).path()));
+        let wanted = xml::properties(&["d:getetag", self.data()]) + &hrefs.collect::<String>();
+        let body = xml::request(self.home.either("c:calendar-multiget", "r:addressbook-multiget"), &wanted);
+        Ok(xml::multistatus(self.client.xml("REPORT", &self.url(), "1", &body)?)?.responses)
+    }
+
+    fn get(&self, name: &str) -> Result<Option<Resource>> {
+        let url = self.home.url_of(&[self.id, name]);
+        match self.client.send("GET", &url, &[("Accept-Encoding", "identity")], &[])?.success() {
+            Ok(reply) => Ok(Some(self.resource(name, reply.header("etag").unwrap_or_default(), &reply.body))),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn data(&self) -> &'static str {
+        self.home.either("c:calendar-data", "r:address-data")
+    }
+
+    /// XML turns CRLF into LF, so every body is brought back to the standard's form.
+    pub fn resource(&self, name: &str, version: &str, text: &[u8]) -> Resource {
+        Resource {
+            address: Address { shelf_id: self.id.to_owned(), name: name.to_owned() },
+            version: Version(version.to_owned()),
+            bytes: lines::with_ending(text.trim_ascii(), b"\r\n"),
+            modified: None,
+        }
+    }
+}
+
+/// Whether the server answered, but not with what was asked for.
+pub fn is_refusal(error: &Error) -> bool {
+    error.kind() != ErrorKind::Unavailable
+}

@@ -1,0 +1,266 @@
+//! Follows the server's changes and hands them on, without making every read wait for the network.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use homeport_core::source::Warning;
+use homeport_core::{Error, Result};
+use jiff::Timestamp;
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use super::client::Client;
+use super::home::{Home, Listed};
+use super::items::{Collection, is_refusal};
+use crate::store::{Address, Changes, Content, Resource, Shelf, Version};
+
+/// A read of an older copy starts a check in the background.
+const FRESH: Duration = Duration::from_secs(1);
+/// A read of an older copy waits for that check.
+const USABLE: Duration = Duration::from_secs(3);
+/// How long reads wait for a check before they take the copy and say how old it is.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub struct Mirror {
+    pub client: Client,
+    pub content: Content,
+    home: OnceLock<Home>,
+    /// Held for the whole of a check, so that there is one at a time.
+    checking: Mutex<()>,
+    state: Mutex<State>,
+    checked: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    shelves: BTreeMap<String, Known>,
+    has_new_shelves: bool,
+    /// What has not been handed on yet. `None` for a removal.
+    pending: BTreeMap<Address, Option<Resource>>,
+    /// Written by us since the running check began, whose news of them may be older.
+    own_writes: HashSet<Address>,
+    last_success: Option<Timestamp>,
+    last_end: Option<Timestamp>,
+    failure: Option<Error>,
+    is_distrusted: bool,
+    background: Option<Background>,
+}
+
+#[derive(Clone, Copy)]
+struct Background {
+    began: Instant,
+    is_awaited: bool,
+}
+
+struct Known {
+    shelf: Shelf,
+    max_resource_bytes: Option<usize>,
+    tag: Option<String>,
+    token: Option<String>,
+    versions: HashMap<String, Version>,
+    problem: Option<Error>,
+}
+
+impl Mirror {
+    pub fn new(client: Client, content: Content) -> Self {
+        let (checking, state) = Default::default();
+        Self { client, content, home: OnceLock::new(), checking, state, checked: Condvar::new() }
+    }
+
+    pub fn home(&self) -> Result<&Home> {
+        if let Some(home) = self.home.get() {
+            return Ok(home);
+        }
+        let found = Home::discover(&self.client, self.content)?;
+        Ok(self.home.get_or_init(|| found))
+    }
+
+    pub fn collection<'a>(&'a self, id: &'a str) -> Result<Collection<'a>> {
+        Ok(Collection { client: &self.client, home: self.home()?, id })
+    }
+
+    pub fn max_resource_bytes(&self, shelf_id: &str) -> Option<usize> {
+        self.state.lock().shelves.get(shelf_id)?.max_resource_bytes
+    }
+
+    pub fn changes(self: &Arc<Self>, exact: bool) -> Result<Changes> {
+        if exact || self.state.lock().last_success.is_none() {
+            self.check()?;
+        }
+        let mut state = self.state.lock();
+        if state.is_distrusted {
+            self.wait_for_background(&mut state);
+        }
+        if state.background.is_none() && (state.is_distrusted || age(state.last_end) > FRESH) {
+            let is_in_doubt = std::mem::take(&mut state.is_distrusted) || state.failure.is_some();
+            let is_awaited = is_in_doubt || age(state.last_success) > USABLE;
+            state.background = Some(Background { began: Instant::now(), is_awaited });
+            let mirror = Arc::clone(self);
+            std::thread::spawn(move || {
+                // A failure is kept in the state, and becomes a warning.
+                let _ = mirror.check();
+                mirror.state.lock().background = None;
+                mirror.checked.notify_all();
+            });
+        }
+        if state.background.is_some_and(|check| check.is_awaited) {
+            self.wait_for_background(&mut state);
+        }
+
+        let mut changes = Changes { warnings: self.warnings(&state), ..Changes::default() };
+        if std::mem::take(&mut state.has_new_shelves) {
+            changes.shelves = Some(state.shelves.values().map(|known| known.shelf.clone()).collect());
+        }
+        for (address, resource) in std::mem::take(&mut state.pending) {
+            match resource {
+                Some(resource) => changes.written.push(resource),
+                None => changes.removed.push(address),
+            }
+        }
+        Ok(changes)
+    }
+
+    fn wait_for_background(&self, state: &mut MutexGuard<State>) {
+        if let Some(Background { began, .. }) = state.background {
+            self.checked.wait_while_until(state, |state| state.background.is_some(), began + PATIENCE);
+        }
+    }
+
+    /// Makes our own write show at once.
+    pub fn note_write(&self, address: &Address, stored: Option<Resource>) {
+        let mut state = self.state.lock();
+        state.own_writes.insert(address.clone());
+        state.record(address.clone(), stored);
+    }
+
+    /// Makes the next read wait for a check, as after a write that failed or had no answer.
+    pub fn distrust(&self) {
+        self.state.lock().is_distrusted = true;
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let _alone = self.checking.lock();
+        self.state.lock().own_writes.clear();
+        let outcome = self.check_all();
+        let mut state = self.state.lock();
+        state.last_end = Some(Timestamp::now());
+        state.failure = outcome.clone().err();
+        if outcome.is_ok() {
+            state.last_success = state.last_end;
+        }
+        outcome
+    }
+
+    fn check_all(&self) -> Result<()> {
+        let listing = self.home()?.list(&self.client)?;
+        self.state.lock().set_shelves(&listing);
+        for listed in &listing {
+            let problem = match self.check_shelf(listed) {
+                Err(error) if !is_refusal(&error) => return Err(error),
+                outcome => outcome.err(),
+            };
+            if let Some(known) = self.state.lock().shelves.get_mut(&listed.shelf.id) {
+                known.problem = problem;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_shelf(&self, listed: &Listed) -> Result<()> {
+        let (id, collection) = (&listed.shelf.id, self.collection(&listed.shelf.id)?);
+        let token = match &self.state.lock().shelves[id] {
+            known if listed.tag.is_some() && known.tag == listed.tag => return Ok(()),
+            known => known.token.clone(),
+        };
+        let mut members = if listed.has_sync_tokens {
+            collection.members_since(token.as_deref())?
+        } else {
+            collection.members()?
+        };
+        {
+            let held = &self.state.lock().shelves[id].versions;
+            for name in held.keys().filter(|_| members.is_whole) {
+                members.versions.entry(name.clone()).or_default();
+            }
+            let is_unknown = |version: &Version| version.0.is_empty();
+            members
+                .versions
+                .retain(|name, version| held.get(name) != version.as_ref() || version.iter().any(is_unknown));
+        }
+        let (changed, gone): (Vec<_>, Vec<_>) =
+            members.versions.keys().map(String::as_str).partition(|name| members.versions[*name].is_some());
+        let fetched = collection.fetch(&changed)?;
+
+        let mut state = self.state.lock();
+        let (mut outcome, mut is_complete) = (Ok(()), true);
+        for (name, answer) in
+            changed.into_iter().zip(fetched).chain(gone.into_iter().map(|name| (name, Ok(None))))
+        {
+            let address = Address { shelf_id: id.clone(), name: name.to_owned() };
+            match answer {
+                _ if state.own_writes.contains(&address) => is_complete = false,
+                Ok(resource) => state.record(address, resource),
+                Err(error) => outcome = Err(error.context(name)),
+            }
+        }
+        // Whatever was passed over must be reported again.
+        if let Some(known) = state.shelves.get_mut(id).filter(|_| is_complete && outcome.is_ok()) {
+            (known.tag, known.token) = (listed.tag.clone(), members.token);
+        }
+        outcome
+    }
+
+    fn warnings(&self, state: &State) -> Vec<Warning> {
+        let is_overdue = state.background.is_some_and(|check| check.began.elapsed() >= PATIENCE);
+        let slow = is_overdue.then(|| format!("{} is slow to answer.", self.client.host()));
+        let stale = state.failure.as_ref().map(Error::to_string).or(slow).map(|cause| {
+            let seconds = age(state.last_success).as_secs();
+            let text = format!(
+                "This is a copy from {:#} ago. {cause}",
+                jiff::SignedDuration::from_secs(seconds as i64)
+            );
+            Warning { place: None, text }
+        });
+        let unread = state.shelves.values().filter_map(|known| {
+            let text = format!("Not all of {} could be read. {}", known.shelf.title, known.problem.as_ref()?);
+            Some(Warning { place: Some(known.shelf.id.clone()), text })
+        });
+        stale.into_iter().chain(unread).collect()
+    }
+}
+
+impl State {
+    fn record(&mut self, address: Address, resource: Option<Resource>) {
+        let Some(known) = self.shelves.get_mut(&address.shelf_id) else { return };
+        match &resource {
+            Some(resource) => known.versions.insert(address.name.clone(), resource.version.clone()),
+            None => known.versions.remove(&address.name),
+        };
+        self.pending.insert(address, resource);
+    }
+
+    fn set_shelves(&mut self, listing: &[Listed]) {
+        let mut earlier = std::mem::take(&mut self.shelves);
+        for Listed { shelf, max_resource_bytes, .. } in listing {
+            let known = earlier.remove(&shelf.id);
+            self.has_new_shelves |= known.as_ref().is_none_or(|known| known.shelf != *shelf);
+            let (tag, token, versions, problem) = known
+                .map(|known| (known.tag, known.token, known.versions, known.problem))
+                .unwrap_or_default();
+            let (shelf, max_resource_bytes) = (shelf.clone(), *max_resource_bytes);
+            self.shelves
+                .insert(shelf.id.clone(), Known { shelf, max_resource_bytes, tag, token, versions, problem });
+        }
+        for (shelf_id, gone) in earlier {
+            self.has_new_shelves = true;
+            let addresses =
+                gone.versions.into_keys().map(|name| Address { shelf_id: shelf_id.clone(), name });
+            self.pending.extend(addresses.map(|address| (address, None)));
+        }
+    }
+}
+
+/// By the wall clock, which unlike `Instant` runs on while the machine sleeps.
+fn age(since: Option<Timestamp>) -> Duration {
+    since.map_or(Duration::MAX, |since| Timestamp::now().duration_since(since).unsigned_abs())
+}
