@@ -1,5 +1,72 @@
 //! The section that calendar, reminders and contacts share, and the store that it names.
 
-#[derive(Default, serde::Deserialize)]
+use std::path::PathBuf;
+
+use homeport_core::{Error, Result};
+use homeport_open_data::store::{Account, Content, Dav, Folder, Store};
+use serde::Deserialize;
+
+use crate::config::{self, Config};
+
+#[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Section {}
+pub struct Section {
+    source: Option<Kind>,
+    path: Option<PathBuf>,
+    url: Option<String>,
+    username: Option<String>,
+    password_command: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Apple,
+    Folder,
+    Dav,
+}
+
+/// The configured folder or account, or `None` where Apple's frameworks are meant.
+pub fn open(config: &Config, content: Content) -> Result<Option<Box<dyn Store>>> {
+    let (name, section, default_folder) = match content {
+        Content::Events => ("calendar", &config.file.calendar, "calendars"),
+        Content::Todos => ("reminders", &config.file.reminders, "reminders"),
+        Content::Cards => ("contacts", &config.file.contacts, "contacts"),
+    };
+    let open = || -> Result<Option<Box<dyn Store>>> {
+        Ok(match (section.kind()?, &section.path) {
+            (Kind::Apple, _) => None,
+            (Kind::Folder, Some(path)) => Some(Box::new(Folder::new(config.path(path), content))),
+            (Kind::Folder, None) => {
+                Some(Box::new(Folder::made_on_demand(config.home.join(default_folder), content)))
+            }
+            (Kind::Dav, _) => Some(Box::new(Dav::new(section.account()?, content)?)),
+        })
+    };
+    open().map_err(|error| error.context(format!("[{name}] in {}", config::FILE_NAME)))
+}
+
+impl Section {
+    /// A key that the source would ignore is refused, as it shows that another source was meant.
+    fn kind(&self) -> Result<Kind> {
+        let has_account = self.url.is_some() || self.username.is_some() || !self.password_command.is_empty();
+        let kind = self.source.unwrap_or(match &self.path {
+            _ if has_account => Kind::Dav,
+            None if cfg!(target_os = "macos") => Kind::Apple,
+            _ => Kind::Folder,
+        });
+        if self.path.is_some() && kind != Kind::Folder {
+            return Err(Error::invalid(r#"path goes only with source = "folder". Remove one of them."#));
+        }
+        if has_account && kind != Kind::Dav {
+            return Err(Error::invalid(r#"url, username and password_command go only with source = "dav"."#));
+        }
+        Ok(kind)
+    }
+
+    fn account(&self) -> Result<Account> {
+        let url =
+            self.url.clone().ok_or_else(|| Error::invalid("url is missing. Run `homeport account add`."))?;
+        Ok(Account { url, username: self.username.clone(), password_command: self.password_command.clone() })
+    }
+}

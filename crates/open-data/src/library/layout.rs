@@ -22,8 +22,8 @@ pub struct Layout<'a> {
     pub items: Vec<Item>,
     /// Why the file is not safe to write to. Its whole items are still listed.
     pub damage: Option<String>,
-    /// By calendar and name, as indexes of blocks.
-    zones: BTreeMap<(Option<usize>, String), usize>,
+    /// By name and calendar, as indexes of blocks.
+    zones: BTreeMap<(String, Option<usize>), usize>,
 }
 
 /// A component that lies directly in a VCALENDAR or in the file, in whole lines.
@@ -73,7 +73,7 @@ impl<'a> Layout<'a> {
         scan.finish(&text);
         let Scan { blocks, calendars, damage, .. } = scan;
         let zones = blocks.iter().enumerate().filter(|(_, block)| block.kind == Kind::Zone);
-        let zones = zones.map(|(index, block)| ((block.calendar, block.name.clone()), index)).collect();
+        let zones = zones.map(|(index, block)| ((block.name.clone(), block.calendar), index)).collect();
         let items = group(&text, &blocks, content);
         Self { text, encoding, blocks, calendars, items, damage, zones }
     }
@@ -111,8 +111,11 @@ impl<'a> Layout<'a> {
         let mut document = self.calendars[calendar].header.clone();
         document.extend(self.joined(&self.zones_of(blocks)));
         document.extend(self.joined(blocks));
-        document.extend(b"END:VCALENDAR");
-        document.extend(lines::ending(&self.text));
+        let ending = lines::ending(&self.text);
+        if !document.ends_with(b"\n") {
+            document.extend(ending);
+        }
+        document.extend([b"END:VCALENDAR", ending].concat());
         Cow::Owned(document)
     }
 
@@ -122,11 +125,12 @@ impl<'a> Layout<'a> {
         for &block in blocks.iter().filter(|_| !self.zones.is_empty()) {
             for name in lines::zone_names(self.bytes(block)) {
                 // Outlook leaves names with a colon unquoted, so only their start is known.
-                let key = (self.blocks[block].calendar, name);
-                let found = self.zones.range(&key..).next();
-                let found =
-                    found.filter(|((calendar, name), _)| *calendar == key.0 && name.starts_with(&key.1));
-                zones.extend(found.map(|(_, zone)| *zone));
+                let nearest = self.zones.range((name.clone(), None)..).next();
+                let Some(((name, _), anywhere)) = nearest.filter(|((found, _), _)| found.starts_with(&name))
+                else {
+                    continue;
+                };
+                zones.push(*self.zones.get(&(name.clone(), self.blocks[block].calendar)).unwrap_or(anywhere));
             }
         }
         zones.sort_unstable();

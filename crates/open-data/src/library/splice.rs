@@ -58,7 +58,7 @@ pub fn splice(
     let placed: Vec<_> = parts.iter().enumerate().map(place).collect();
 
     // Zones go ahead of their calendar's components, where readers that take one pass expect them.
-    let in_home = || file.blocks.iter().filter(|block| block.calendar == home);
+    let in_home = || file.blocks.iter().filter(|block| is_exact || block.calendar == home);
     let mut present: HashSet<_> =
         in_home().filter(|block| block.kind == Kind::Zone).map(|zone| &zone.name).collect();
     let mut zones = incoming.zones_of(&parts);

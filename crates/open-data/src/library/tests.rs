@@ -327,7 +327,11 @@ fn scanning_survives_mangled_files() {
         bytes.splice(to..bytes.len().min(to + random.usize(..40)), piece);
         let layout = Layout::of(&bytes, content);
         for item in &layout.items {
-            assert!(!Layout::of(&layout.document(&item.blocks), content).items.is_empty());
+            assert!(
+                !Layout::of(&layout.document(&item.blocks), content).items.is_empty(),
+                "{}",
+                bytes.escape_ascii()
+            );
         }
     }
 }

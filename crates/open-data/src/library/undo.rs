@@ -14,7 +14,7 @@ use super::layout::{Kind, Layout};
 use super::splice::Placement;
 use super::write::Swap;
 use super::{Format, Library};
-use crate::store::{Address, Label, changed_meanwhile};
+use crate::store::{Address, Label, changed_meanwhile, lines};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -142,7 +142,10 @@ pub fn earlier_state(
     arriving: &Layout,
     reverse: &Placement,
 ) -> Option<Vec<u8>> {
-    let is_in_place = blocks_of(arriving, None).len() == outgoing.len() && reverse.added_zones.is_empty();
+    let incoming = blocks_of(arriving, None);
+    let keeps_zones =
+        lines::zone_names(&file.joined(outgoing)) == lines::zone_names(&arriving.joined(&incoming));
+    let is_in_place = incoming.len() == outgoing.len() && keeps_zones && reverse.added_zones.is_empty();
     match outgoing {
         [] => None,
         _ if is_in_place => Some(encode(&Placement::default(), &file.joined(outgoing))),

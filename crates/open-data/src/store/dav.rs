@@ -31,6 +31,19 @@ pub struct Account {
     pub password_command: Vec<String>,
 }
 
+impl Account {
+    /// A command as typed in a shell, as the words that `password_command` takes. No shell runs it.
+    pub fn command_from(typed: &str) -> Result<Vec<String>> {
+        let words = shlex::split(typed)
+            .ok_or_else(|| Error::invalid("That command has an unclosed quote. Type it again."))?;
+        let expand = |word: String| match (word.strip_prefix("~/"), std::env::home_dir()) {
+            (Some(rest), Some(user_home)) => user_home.join(rest).display().to_string(),
+            _ => word,
+        };
+        Ok(words.into_iter().map(expand).collect())
+    }
+}
+
 impl Dav {
     /// Checks the settings, and does no I/O.
     pub fn new(account: Account, content: Content) -> Result<Self> {
