@@ -9,10 +9,9 @@ use jiff::Timestamp;
 
 use super::clock::{Clock, Point, Written, timestamp};
 use super::component::Component;
-use super::engine;
 use super::line::{Line, stored_lines};
 use super::schedule::{Schedule, sequence};
-use super::zones::{KnownZones, Zones};
+use super::zones::{self, KnownZones, Zones};
 use crate::library::Stored;
 
 const TIMING_LINES: [&str; 8] =
@@ -164,9 +163,11 @@ impl<'a> Draft<'a> {
             if let Some(definition) = self.zones.definition(&name) {
                 text.extend_from_slice(definition);
             } else if let Some(stamp) = self.zones.stamp(line)
-                && let Some(definition) = engine::zone_definition(&name, stamp.instant())
+                && let Some(definition) = zones::define(&name, stamp.instant())
             {
-                text.extend(String::from_utf8_lossy(&definition).replace("\r\n", ending).bytes());
+                let mut bytes = Vec::new();
+                definition.write("\r\n", &mut bytes);
+                text.extend(String::from_utf8_lossy(&bytes).replace("\r\n", ending).bytes());
             }
         }
     }

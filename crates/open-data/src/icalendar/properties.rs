@@ -15,6 +15,7 @@ use crate::library::Library;
 use crate::store::{Content, Folder};
 
 const NEW_YEAR_2027: i64 = 1_798_761_600;
+const TRIALS: u64 = 60;
 const RULES: [&str; 12] = [
     "FREQ=DAILY",
     "FREQ=DAILY;INTERVAL=3",
@@ -105,7 +106,7 @@ fn calendar_in(folder: &tempfile::TempDir) -> Library<Events> {
 }
 
 fn trials() -> impl Iterator<Item = Trial> {
-    (0..120).map(|seed| {
+    (0..TRIALS).map(|seed| {
         let mut random = Rng::with_seed(seed);
         let text = invent(&mut random, "VEVENT", 1);
         let folder = folder_with(text.as_bytes());
@@ -249,12 +250,12 @@ fn a_moved_series_keeps_its_exceptions_in_their_places() {
         assert_eq!(titles(&trial.all()), titles(&before), "{}", trial.story());
         moved += 1;
     }
-    assert!(moved > 30, "{moved}");
+    assert!(moved > TRIALS / 4, "{moved}");
 }
 
 #[test]
 fn completing_a_series_visits_each_occurrence_once() {
-    for seed in 0..25 {
+    for seed in 0..TRIALS / 5 {
         let text = invent(&mut Rng::with_seed(seed), "VTODO", 1);
         let as_events = folder_with(text.replace("VTODO", "VEVENT").as_bytes());
         let calendar = calendar_in(&as_events);

@@ -203,10 +203,13 @@ fn as_override(draft: &Draft, schedule: &Schedule, instance: Instance) -> Compon
 fn carry_range(draft: &mut Draft, schedule: &Schedule, from: Point) {
     if schedule.range_over(from).is_some()
         && let Some(slot) = schedule.next_slot(from, |slot| !schedule.overrides.contains_key(&slot))
-        && schedule.range_over(slot).is_some_and(|(first, _)| first < from)
+        && let Some((first, range)) = schedule.range_over(slot).filter(|&(first, _)| first < from)
         && let Some(instance) = schedule.at(slot)
     {
         let mut part = as_override(draft, schedule, instance);
+        // As meant, even if the clock skips that time on this day: the later ones take their shift from it.
+        let start = instance.clock.stamp(schedule.wall_of(slot) + schedule.shift_of(first, &range.timing));
+        set_times(&mut part, &start, instance.end, &draft.zones);
         part.rewrite("RECURRENCE-ID", |line| Some(line.with_parameter("RANGE", Some("THISANDFUTURE"))));
         draft.parts.push(part);
     }

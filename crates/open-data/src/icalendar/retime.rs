@@ -197,7 +197,7 @@ fn move_exceptions(
         if start.point() == slot {
             move_start(part, &new_slot, new_length, zones);
         } else if edited.covers_later {
-            let own_shift = schedule.clock().wall(start.point()) - schedule.wall_of(slot);
+            let own_shift = schedule.shift_of(slot, &edited.timing);
             move_start(part, &clock.stamp(new_wall(slot) + own_shift), new_length, zones);
         }
     }

@@ -358,9 +358,11 @@ impl Schedule {
         Some((first, self.overrides.get(&first)?))
     }
 
-    fn shift_of(&self, slot: Point, moved: &Timing) -> i64 {
+    /// How far on the wall clock an override is from its slot.
+    pub fn shift_of(&self, slot: Point, moved: &Timing) -> i64 {
         let is_alike = moved.start.clock.is_days() == self.clock().is_days();
-        let wall = if is_alike { self.clock().wall(moved.start.point()) } else { moved.start.wall };
+        let is_foreign = is_alike && !moved.start.clock.is_same(self.clock());
+        let wall = if is_foreign { self.clock().wall(moved.start.point()) } else { moved.start.wall };
         wall - self.wall_of(slot)
     }
 }

@@ -190,6 +190,21 @@ impl<'a> Zones<'a> {
     }
 }
 
+/// The VTIMEZONE of an IANA zone, with the rules that it has around `instant`. They are dated from 1970, as is usual,
+/// because an earlier item may come to share the definition.
+pub fn define(name: &str, instant: i64) -> Option<Component> {
+    let mut definition = Component::read(&engine::zone_definition(name, instant)?)?;
+    for era in definition.children_mut() {
+        let Some(rule) = era.value("RRULE") else { continue };
+        let onset = Written::parse(era.value("DTSTART")?)?.wall();
+        let rule = Rule::new(rule, &Clock::Utc.stamp(onset.rem_euclid(DAY))).ok()?;
+        if let [_, first] = rule.instances(onset, 2).ok()?[..] {
+            era.set_value("DTSTART", Clock::Utc.format(first).trim_end_matches('Z'));
+        }
+    }
+    Some(definition)
+}
+
 fn by_name(name: &str) -> Option<Arc<Zone>> {
     // Some programs put their own path in front: /mozilla.org/20050126_1/Europe/Lisbon.
     let tails =
