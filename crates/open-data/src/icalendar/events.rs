@@ -209,6 +209,10 @@ impl Events {
         }
         self.move_all(draft, patch)?;
         if let Edit::Set(recurrence) = &patch.recurrence {
+            // The new rule counts from the first occurrence that is left.
+            if let Some(first) = draft.schedule()?.first_slot() {
+                reshape::start_from(draft, first, |_| false)?;
+            }
             notices.extend(retime::set_rule(draft, recurrence)?.into_iter().map(|slot| {
                 let slot = slot.render(&self.zones.home_zone);
                 format!("the edited occurrence of {slot} does not match the new rule, and stays until it is deleted")

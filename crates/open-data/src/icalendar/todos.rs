@@ -135,7 +135,7 @@ impl ReminderSource for Library<Todos> {
                     self.add(Some(list_id), &done.into_text(), journal)?;
                 }
             }
-            Some(false) => set_completed(&mut draft.parts[0], false),
+            Some(false) => draft.master_mut().into_iter().for_each(|master| set_completed(master, false)),
             None => {}
         }
         as_stored(&*self.replace(&opened, patch.list_id.as_deref(), &draft.into_text(), journal)?)
@@ -216,10 +216,12 @@ impl Todos {
             }
             retime::set_rule(draft, recurrence)?;
         }
-        if let Some((_, part @ 1..)) = open_occurrence(draft)? {
-            todo_fields::write(&mut draft.parts[part], patch, &draft.zones);
+        let shown = open_occurrence(draft)?.map(|(_, part)| part);
+        for (index, part) in draft.parts.iter_mut().enumerate() {
+            if Some(index) == shown || (index == 0 && part.line("RECURRENCE-ID").is_none()) {
+                todo_fields::write(part, patch, &draft.zones);
+            }
         }
-        todo_fields::write(&mut draft.parts[0], patch, &draft.zones);
         Ok(())
     }
 
