@@ -107,15 +107,6 @@ impl<'a> Draft<'a> {
             problems
                 .push(format!("its time zone \"{name}\" is unknown, so its times are read as local ones"));
         }
-        let is_rival = |other: &Component| {
-            sequence(other) == sequence(&self.parts[0])
-                && !agree(other, &self.parts[0], &["DTSTART", "SUMMARY"])
-        };
-        if self.superseded.iter().any(is_rival) {
-            problems.push(
-                "different items share its UID and only the first is shown; give each its own".to_owned(),
-            );
-        }
         problems.dedup();
         Ok((schedule, problems))
     }
