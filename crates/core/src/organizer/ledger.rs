@@ -41,7 +41,7 @@ pub struct Claim {
     pub proposed_list: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub captured_in: Option<String>,
-    /// The id of `routed_to` or `captured_in`, which outlives a renaming.
+    /// The id of the list that it was left in, which outlives a renaming.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub list_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -131,8 +131,7 @@ impl Ledger {
             let Some((reminder, list)) =
                 reminders.get(&**id).and_then(|r| Some((*r, scene.list(&r.list_id)?)))
             else {
-                let is_hidden =
-                    claim.list_title().is_some_and(|title| scene.hides(title, claim.list_id.as_deref()));
+                let is_hidden = scene.hides(claim.list_title().unwrap_or_default(), claim.list_id.as_deref());
                 let is_gone = scene.is_complete && !is_hidden;
                 if is_gone {
                     findings.push(Finding {
@@ -189,6 +188,7 @@ impl Ledger {
     pub fn claim(&mut self, reminder: &Reminder, scene: &Scene<'_>) -> &mut Claim {
         let claim = self.claims.entry(reminder.id.clone()).or_default();
         claim.title_hash = (scene.title_hash)(&reminder.title);
+        claim.list_id = Some(reminder.list_id.clone());
         claim.at = whole_seconds(scene.now);
         claim
     }
@@ -208,7 +208,7 @@ impl Claim {
         // The store keeps minutes, while older ledgers kept seconds too.
         let minute = |instant: Timestamp| instant.as_second().div_euclid(60);
         let is_due = |set| matches!(reminder.due, Some(Moment::At(due)) if minute(due) == minute(set));
-        if self.was_moved(reminder, scene) {
+        if self.list_title().is_some() && self.was_moved(reminder, scene) {
             Some(if self.is_hold() { FindingKind::ResolvedHold } else { FindingKind::Routing })
         } else if self.due_set_to.is_some_and(|set| !is_due(set)) {
             Some(FindingKind::Schedule)
@@ -235,8 +235,8 @@ impl Claim {
     fn follow(&mut self, list: &Collection) {
         if let Some(title) = self.captured_in.as_mut().or(self.routed_to.as_mut()) {
             title.clone_from(&list.title);
-            self.list_id = Some(list.id.clone());
         }
+        self.list_id = Some(list.id.clone());
     }
 }
 
