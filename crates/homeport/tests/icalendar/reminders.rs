@@ -1,0 +1,142 @@
+//! To-dos, with the stored bytes checked.
+
+use serde_json::{Value, json};
+
+use crate::support::{Desk, assert_holds, todo};
+
+fn listed(desk: &mut Desk, status: &str) -> Vec<Value> {
+    desk.call("reminders_query", json!({"status": status}))["reminders"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default()
+}
+
+fn dues(desk: &mut Desk, status: &str) -> Vec<Value> {
+    listed(desk, status).iter().map(|reminder| reminder["due"].clone()).collect()
+}
+
+fn complete_first(desk: &mut Desk) -> Value {
+    let id = listed(desk, "incomplete")[0]["id"].clone();
+    desk.call("reminders_complete", json!({"id": id}))["updated"].take()
+}
+
+#[test]
+fn a_due_date_gains_no_time() {
+    for zone in ["America/Sao_Paulo", "Pacific/Auckland"] {
+        let mut desk = Desk::new(zone);
+        let created =
+            desk.call("reminders_create", json!({"title": "Return library books", "due": "2027-05-14"}));
+        let id = &created["created"]["id"];
+        desk.call("reminders_update", json!({"id": id, "priority": "high"}));
+        assert_holds(&desk.stored(), &["DUE;VALUE=DATE:20270514", "PRIORITY:1"]);
+        assert!(!desk.stored().contains("VALARM"));
+        assert_eq!(dues(&mut desk, "all"), ["2027-05-14"]);
+
+        desk.call("reminders_update", json!({"id": id, "due": "2027-05-14T00:00"}));
+        assert_holds(&desk.stored(), &[&format!("DUE;TZID={zone}:20270514T000000"), &format!("TZID:{zone}")]);
+        desk.call("reminders_update", json!({"id": id, "due": "2027-05-15"}));
+        assert_holds(&desk.stored(), &["DUE;VALUE=DATE:20270515"]);
+    }
+}
+
+#[test]
+fn completing_a_repeating_reminder_moves_it_on() {
+    let mut desk = Desk::new("Europe/Lisbon");
+    desk.call(
+        "reminders_create",
+        json!({"title": "Water ferns", "due": "2027-03-04", "recurrence": {"frequency": "weekly"}}),
+    );
+    let next = complete_first(&mut desk);
+    assert_eq!([&next["due"], &next["recurrence"]["frequency"]], ["2027-03-11", "weekly"]);
+    assert_eq!(dues(&mut desk, "incomplete"), ["2027-03-11"]);
+    assert_eq!(dues(&mut desk, "completed"), ["2027-03-04"]);
+    let stored = desk.stored();
+    assert_holds(
+        &stored,
+        &[
+            "DTSTART;VALUE=DATE:20270311",
+            "DUE;VALUE=DATE:20270311",
+            "STATUS:COMPLETED",
+            "PERCENT-COMPLETE:100",
+        ],
+    );
+    assert_eq!(stored.matches("RRULE").count(), 1);
+}
+
+#[test]
+fn its_alarm_follows_over_a_clock_change_until_the_count_runs_out() {
+    let mut desk = Desk::new("Europe/Lisbon");
+    let rule = json!({"frequency": "weekly", "count": 2});
+    desk.call("reminders_create", json!({"title": "Bins", "due": "2027-03-25T09:00", "recurrence": rule}));
+    let next = complete_first(&mut desk);
+    assert_eq!([&next["due"], &next["alarms"][0]["absoluteDate"]], ["2027-04-01T09:00:00+01:00"; 2]);
+    assert_holds(&desk.stored(), &["RRULE:FREQ=WEEKLY;COUNT=1"]);
+    assert_eq!(complete_first(&mut desk)["completed"], true);
+    assert_eq!((listed(&mut desk, "incomplete").len(), listed(&mut desk, "completed").len()), (0, 2));
+
+    desk.call("reminders_complete", json!({"id": next["id"], "completed": false}));
+    assert_eq!(dues(&mut desk, "incomplete"), ["2027-04-01T09:00:00+01:00"]);
+    assert_eq!(desk.stored().matches("COMPLETE").count(), 3);
+}
+
+#[test]
+fn series_of_other_programs_move_on_too() {
+    for (lines, next) in [
+        ("DUE;VALUE=DATE:20270131\nRRULE:FREQ=MONTHLY", "2027-03-31"),
+        ("DTSTART;VALUE=DATE:20270301\nDUE;VALUE=DATE:20270304\nRRULE:FREQ=WEEKLY", "2027-03-11"),
+        ("DUE:20270304T090000Z\nRRULE:FREQ=DAILY\nEXDATE:20270305T090000Z", "2027-03-06T09:00:00+00:00"),
+    ] {
+        assert_eq!(complete_first(&mut Desk::holding("UTC", &todo("a", lines)))["due"], next, "{lines}");
+    }
+}
+
+#[test]
+fn completions_recorded_as_overrides_are_read_and_kept() {
+    let done = todo(
+        "a",
+        "SUMMARY:Ferns\nRECURRENCE-ID;VALUE=DATE:20270304\nDUE;VALUE=DATE:20270304\nSTATUS:COMPLETED",
+    );
+    let series = todo("a", "SUMMARY:Ferns\nDUE;VALUE=DATE:20270304\nRRULE:FREQ=WEEKLY");
+    let mut desk = Desk::holding("UTC", &(series + &done));
+    assert_eq!(dues(&mut desk, "incomplete"), ["2027-03-11"]);
+    assert_eq!(complete_first(&mut desk)["due"], "2027-03-18");
+    assert_eq!(dues(&mut desk, "completed"), ["2027-03-04", "2027-03-11"]);
+
+    let id = listed(&mut desk, "completed")[0]["id"].clone();
+    desk.call("reminders_complete", json!({"id": id, "completed": false}));
+    assert_eq!(dues(&mut desk, "incomplete"), ["2027-03-04", "2027-03-18"]);
+    assert_eq!(dues(&mut desk, "completed"), ["2027-03-11"]);
+}
+
+#[test]
+fn a_new_due_date_leaves_the_rule_and_a_start_of_its_own() {
+    for (lines, kept) in [
+        (
+            "DTSTART;VALUE=DATE:20270301\nDUE;VALUE=DATE:20270301\nRRULE:FREQ=WEEKLY;BYDAY=MO",
+            "RRULE:FREQ=WEEKLY;BYDAY=MO",
+        ),
+        ("DTSTART;VALUE=DATE:20270220\nDUE;VALUE=DATE:20270301\nPRIORITY:3", "DTSTART;VALUE=DATE:20270220"),
+    ] {
+        let mut desk = Desk::holding("UTC", &todo("a", lines));
+        let id = listed(&mut desk, "all")[0]["id"].clone();
+        desk.call("reminders_update", json!({"id": id, "due": "2027-03-03"}));
+        assert_holds(&desk.stored(), &[kept, "DUE;VALUE=DATE:20270303"]);
+        let cleared =
+            desk.call("reminders_update", json!({"id": id, "clearDue": true, "clearRecurrence": true}));
+        assert!(
+            cleared["updated"].get("due").is_none() && cleared["updated"].get("recurrence").is_none(),
+            "{cleared}"
+        );
+    }
+}
+
+#[test]
+fn an_alarm_at_a_place_is_stored_in_apples_form() {
+    let place = json!({"title": "Shop: \"A; B\"", "latitude": 38.7, "longitude": -9.14, "radius": 150.5});
+    let alarms = json!([{"location": place, "proximity": "leave"}]);
+    let mut desk = Desk::new("UTC");
+    desk.call("reminders_create", json!({"title": "Buy matches", "alarms": alarms}));
+    assert_eq!(listed(&mut desk, "all")[0]["alarms"], alarms);
+    let location = "X-APPLE-STRUCTURED-LOCATION;VALUE=URI;X-APPLE-RADIUS=150.5;X-TITLE=\"Shop: ^'A; B^'\":geo:38.7,-9.14";
+    assert_holds(&desk.stored(), &["X-APPLE-PROXIMITY:DEPART", location]);
+}
