@@ -43,11 +43,11 @@ pub fn transcribe(
                     None => ticks - OVERLAP,
                     Some(Decoded { picks, ending }) => {
                         let spoken = match ending {
-                            Ending::Complete(tick) | Ending::Continues(tick) => tick.min(ticks),
+                            Ending::Complete(tick) | Ending::Continues(tick) => ticks.min(tick + TICKS_A_SECOND),
                             Ending::Open | Ending::Stopped => ticks,
                         };
                         let words = align::words(&picks, spoken, &model.vocabulary, language.code());
-                        let advance = resume_at(ending, &words, ticks, is_last);
+                        let advance = resume_at(ending, &words, &loudness, is_last);
                         written.add(words, position, &loudness, language.code());
                         advance
                     }
@@ -65,12 +65,18 @@ pub fn transcribe(
 }
 
 /// The tick at which the next window starts. It is at least a second on, so that listening always ends.
-fn resume_at(ending: Ending, words: &[Word], ticks: usize, is_last: bool) -> usize {
-    let tick = match ending {
-        Ending::Complete(_) if is_last => ticks,
-        Ending::Complete(tick) | Ending::Continues(tick) => tick,
-        Ending::Open => ticks,
-        Ending::Stopped => words.last().map_or(ticks, |word| word.ticks.end),
+fn resume_at(ending: Ending, words: &[Word], loudness: &Loudness, is_last: bool) -> usize {
+    let ticks = loudness.ticks();
+    let said = words.last().map(|word| word.ticks.end);
+    let tick = match (ending, said) {
+        (Ending::Open, _) | (Ending::Stopped, None) => ticks,
+        (Ending::Complete(_), _) if is_last => ticks,
+        (Ending::Complete(tick) | Ending::Continues(tick), None) => tick,
+        // A timestamp can be half a second out, which would lose a word or repeat one.
+        (Ending::Complete(tick) | Ending::Continues(tick), Some(said)) => {
+            loudness.quietest(said.max(tick.saturating_sub(LEAD_IN))..=tick.max(said + LEAD_IN / 2))
+        }
+        (Ending::Stopped, Some(said)) => said,
     };
     if is_last && tick + LEAD_IN > ticks { ticks } else { tick.max(TICKS_A_SECOND).min(ticks) }
 }

@@ -5,13 +5,19 @@ use crate::speech::backend::NORM_EPSILON;
 /// Compiles an expression for each instruction set, and runs the best that this processor has.
 macro_rules! simd {
     ($work:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::speech::cpu::math::dispatch(
             #[inline(always)]
             || $work,
         )
     };
 }
 pub(crate) use simd;
+
+/// Asking for `FnOnce` matters: any other closure is called through a shim that is compiled only once.
+#[inline(always)]
+pub fn dispatch<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}
 
 /// Float sums may not be reordered, so a reduction keeps this many partial results side by side.
 const LANES: usize = 32;
