@@ -1,5 +1,6 @@
 //! Picks the tokens of one window, greedily and by Whisper's rules for timestamps.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use homeport_core::Result;
@@ -9,10 +10,15 @@ use super::cpu::math::softmax;
 use super::network::{Decoder, MAX_TOKENS, Prediction};
 use super::vocabulary::{Token, Vocabulary};
 
-/// Above this chance of "no speech", whatever the decoder would write is invented.
+/// From this chance of "no speech" on, the decoder may be making words out of noise.
+const DOUBTFUL: f32 = 0.3;
+/// From here on it is, unless it clearly hears a language.
 const NO_SPEECH: f32 = 0.6;
-/// The language changes within a recording only on this much certainty.
-const OTHER_LANGUAGE: f32 = 0.9;
+const CLEAR_LANGUAGE: f32 = 0.85;
+/// What it makes up is a stock phrase or a loop, with fewer different tokens than this.
+const SUBSTANTIAL_TOKENS: usize = 12;
+/// The mean logarithm of the chances of text that it is sure of.
+const CONFIDENT: f32 = -0.8;
 const LATEST_FIRST_TICK: usize = 50;
 /// Room is left for the prompt.
 const MOST_PICKS: usize = MAX_TOKENS - 4;
@@ -20,6 +26,7 @@ const MOST_PICKS: usize = MAX_TOKENS - 4;
 /// A token, and where the decoder looked as it chose it.
 pub struct Pick {
     pub token: Token,
+    chance: f32,
     pub attention: Vec<Vec<f32>>,
 }
 
@@ -41,21 +48,20 @@ pub enum Ending {
     Stopped,
 }
 
-pub enum Language {
-    Given(String),
-    Detected(Option<String>),
+#[derive(Clone)]
+pub struct Language {
+    pub code: String,
+    /// A window changes the language only by being surer of another than this.
+    threshold: f32,
 }
 
 impl Language {
-    pub fn code(&self) -> &str {
-        match self {
-            Language::Given(code) | Language::Detected(Some(code)) => code,
-            Language::Detected(None) => "en",
-        }
+    pub fn new(given: Option<&str>) -> Self {
+        Self { code: given.unwrap_or("en").to_owned(), threshold: given.map_or(0.0, |_| f32::INFINITY) }
     }
 }
 
-/// `None` if the window holds no speech.
+/// `None` if the window holds no speech, and then `language` stays as it is.
 pub fn decode(
     decoder: &mut dyn Decoder,
     vocabulary: &Vocabulary,
@@ -65,35 +71,56 @@ pub fn decode(
     let mut next = decoder.feed(vocabulary.start)?;
     let mut chances = next.logits.clone();
     softmax(&mut chances);
-    if chances[vocabulary.no_speech()] > NO_SPEECH {
+    let no_speech = chances[vocabulary.no_speech()];
+    let likeliest = vocabulary.languages().max_by(|a, b| chances[a.1].total_cmp(&chances[b.1]));
+    let (code, certainty) =
+        likeliest.map_or(("en", 0.0), |(code, token)| (code, chances[token] / (1.0 - no_speech).max(0.01)));
+    let is_clear = certainty > CLEAR_LANGUAGE;
+    if no_speech > NO_SPEECH && !is_clear {
         return Ok(None);
     }
-    let likeliest = vocabulary.languages().max_by(|a, b| chances[a.1].total_cmp(&chances[b.1]));
-    if let (Language::Detected(detected), Some((code, token))) = (&mut *language, likeliest) {
-        let any_language: f32 = vocabulary.languages().map(|(_, token)| chances[token]).sum();
-        if detected.is_none() || chances[token] > OTHER_LANGUAGE * any_language {
-            *detected = Some(code.to_owned());
-        }
+    let mut heard = language.clone();
+    if certainty > language.threshold {
+        heard = Language { code: code.to_owned(), threshold: certainty.min(CLEAR_LANGUAGE) };
     }
-    for token in vocabulary.prompt(language.code())? {
+    for token in vocabulary.prompt(&heard.code)? {
         next = decoder.feed(token)?;
     }
+    let decoded = write(decoder, next, vocabulary, observer)?;
 
+    let text = &decoded.picks[..decoded.picks.len() - 1];
+    let is_substantial =
+        text.iter().map(|pick| pick.token).collect::<HashSet<_>>().len() >= SUBSTANTIAL_TOKENS;
+    let is_confident = text.iter().map(|pick| pick.chance.ln()).sum::<f32>() > CONFIDENT * text.len() as f32;
+    if no_speech > DOUBTFUL && !is_substantial && !(is_clear && is_confident) {
+        return Ok(None);
+    }
+    *language = heard;
+    Ok(Some(decoded))
+}
+
+fn write(
+    decoder: &mut dyn Decoder,
+    mut next: Prediction,
+    vocabulary: &Vocabulary,
+    observer: Observer<'_>,
+) -> Result<Decoded> {
     let (mut picks, mut text) = (Vec::<Pick>::new(), Vec::new());
     loop {
         observer.go_on()?;
         let Prediction { mut logits, attention } = next;
         let token = choose(&mut logits, &picks, vocabulary);
-        picks.push(Pick { token, attention });
+        softmax(&mut logits);
+        picks.push(Pick { token, chance: logits[token], attention });
         if token == vocabulary.end || picks.len() == MOST_PICKS {
-            return Ok(Some(conclude(picks, vocabulary)));
+            return Ok(conclude(picks, vocabulary));
         }
         if token < vocabulary.end {
             text.push(token);
             if let Some(kept) = loop_start(&text) {
                 picks.retain(|pick| pick.token < vocabulary.end);
                 picks.truncate(kept + 1);
-                return Ok(Some(Decoded { picks, ending: Ending::Stopped }));
+                return Ok(Decoded { picks, ending: Ending::Stopped });
             }
         }
         next = decoder.feed(token)?;
@@ -180,8 +207,7 @@ mod tests {
         });
         let (vocabulary, script) = (serde_json::from_value(vocabulary).unwrap(), script.to_vec());
         let mut decoder = Scripted(script.into_iter().cycle());
-        let decoded =
-            decode(&mut decoder, &vocabulary, &mut Language::Detected(None), Observer::NONE).unwrap();
+        let decoded = decode(&mut decoder, &vocabulary, &mut Language::new(None), Observer::NONE).unwrap();
         let got = decoded.map(|Decoded { picks, ending }| {
             (picks[..picks.len() - 1].iter().map(|pick| pick.token).collect(), ending)
         });

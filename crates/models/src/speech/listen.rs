@@ -1,5 +1,6 @@
 //! Works through audio of any length, holding one window of it at a time.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use homeport_core::Result;
@@ -23,7 +24,7 @@ pub fn transcribe(
     language: Option<&str>,
     observer: Observer<'_>,
 ) -> Result<Transcript> {
-    let mut language = language.map_or(Language::Detected(None), |code| Language::Given(code.to_owned()));
+    let mut language = Language::new(language);
     let (mut samples, mut position, mut written) = (Vec::new(), 0, Written::default());
     loop {
         observer.go_on()?;
@@ -43,12 +44,14 @@ pub fn transcribe(
                     None => ticks - OVERLAP,
                     Some(Decoded { picks, ending }) => {
                         let spoken = match ending {
-                            Ending::Complete(tick) | Ending::Continues(tick) => ticks.min(tick + TICKS_A_SECOND),
+                            Ending::Complete(tick) | Ending::Continues(tick) => {
+                                ticks.min(tick + TICKS_A_SECOND)
+                            }
                             Ending::Open | Ending::Stopped => ticks,
                         };
-                        let words = align::words(&picks, spoken, &model.vocabulary, language.code());
+                        let words = align::words(&picks, spoken, &model.vocabulary, &language.code);
                         let advance = resume_at(ending, &words, &loudness, is_last);
-                        written.add(words, position, &loudness, language.code());
+                        written.add(words, position, &loudness, &language.code);
                         advance
                     }
                 }
@@ -89,8 +92,7 @@ fn seconds(ticks: usize) -> f64 {
 struct Written {
     text: String,
     segments: Vec<Segment>,
-    /// That of the first words.
-    language: Option<String>,
+    words_by_language: BTreeMap<String, usize>,
 }
 
 impl Written {
@@ -98,7 +100,7 @@ impl Written {
         if !words.iter().any(|word| word.text.contains(char::is_alphanumeric)) {
             return;
         }
-        self.language.get_or_insert_with(|| language.to_owned());
+        *self.words_by_language.entry(language.to_owned()).or_default() += words.len();
         for Word { text, ticks } in words {
             self.text.push_str(&text);
             let ticks = loudness.without_pauses(ticks);
@@ -113,7 +115,11 @@ impl Written {
         Transcript {
             text: self.text.trim().to_owned(),
             source: TranscriptSource::OnDevice,
-            language: self.language,
+            language: self
+                .words_by_language
+                .into_iter()
+                .max_by_key(|(_, words)| *words)
+                .map(|(code, _)| code),
             segments: self.segments.into(),
         }
     }
