@@ -62,7 +62,7 @@ def main() -> None:
         options.models.mkdir(parents=True, exist_ok=True)
         (home / "models").symlink_to(options.models.resolve())
         (home / "audio").mkdir()
-        config = f'[voicememos]\npath = "{home}/audio"\n[transcription]\nmodel = "{options.size}"\n'
+        config = f'[voicememos]\npath = "{home}/audio"\n[speech]\nmodel = "{options.size}"\n'
         (home / "config.toml").write_text(config)
         homeport(options.binary, home, "model", "fetch")
         converted = convert(options.models / f"whisper-{options.size}")

@@ -24,7 +24,10 @@ pub struct VoiceMemos {
     folder: PathBuf,
     catalogue: Catalogue,
     measure: Measure,
+    /// False for a default folder, whose absence only means that the owner has no recordings.
+    chosen: bool,
     known: Mutex<HashMap<PathBuf, Arc<AudioFile>>>,
+    listed: Mutex<Arc<[Shared<Recording>]>>,
 }
 
 /// The length in seconds of an audio file that is not made of atoms, such as a .wav or an .mp3.
@@ -41,11 +44,18 @@ struct AudioFile {
 
 impl VoiceMemos {
     /// `path` is a folder of recordings, or the CloudRecordings.db inside one.
-    pub fn new(mut path: PathBuf, measure: Measure) -> Self {
+    pub fn new(mut path: PathBuf, chosen: bool, measure: Measure) -> Self {
         if path.ends_with(catalogue::DATABASE) {
             path.pop();
         }
-        Self { catalogue: Catalogue::new(&path), folder: path, measure, known: Mutex::default() }
+        Self {
+            catalogue: Catalogue::new(&path),
+            folder: path,
+            measure,
+            chosen,
+            known: Mutex::default(),
+            listed: Mutex::default(),
+        }
     }
 
     /// Where Voice Memos keeps its recordings. They moved in macOS 14.
@@ -117,15 +127,18 @@ impl RecordingSource for VoiceMemos {
     fn recordings(&self) -> Result<Snapshot<Recording>> {
         self.check_folder()?;
         let Listing { items: entries, warnings } = self.catalogue.entries()?;
-        let mut recordings: Vec<_> =
-            entries.iter().filter_map(|entry| self.recording(entry)).map(Indexed::shared).collect();
+        let mut recordings: Vec<_> = entries.iter().filter_map(|entry| self.recording(entry)).collect();
         recordings.sort_unstable_by(|a, b| b.date.cmp(&a.date).then_with(|| a.id.cmp(&b.id)));
 
         let mut known = self.known.lock();
         if known.len() > recordings.len() {
             *known = recordings.iter().filter_map(|recording| known.remove_entry(&recording.path)).collect();
         }
-        Ok(Listing { items: recordings.into(), warnings })
+        let mut listed = self.listed.lock();
+        if !listed.iter().map(|recording| &***recording).eq(&recordings) {
+            *listed = recordings.into_iter().map(Indexed::shared).collect();
+        }
+        Ok(Listing { items: listed.clone(), warnings })
     }
 
     fn embedded_transcript(&self, recording: &Recording) -> Result<Option<Shared<Transcript>>> {
@@ -144,6 +157,7 @@ impl Source for VoiceMemos {
         match self.check_folder().and_then(|()| self.catalogue.check()) {
             Ok(()) => Status::Ok(format!("reading {}", self.folder.display())),
             Err(error) if error.kind() == ErrorKind::Denied => Status::Denied(error.to_string()),
+            Err(error) if !self.chosen && !self.folder.exists() => Status::Unconfigured(error.to_string()),
             Err(error) => Status::Unavailable(error.to_string()),
         }
     }

@@ -1,17 +1,28 @@
-//! Wiring.
+//! Chooses the folder of recordings.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use homeport_core::{Error, Result};
+use homeport_apple_data::voice_memos::VoiceMemos;
+use homeport_core::Result;
+use homeport_core::recordings::RecordingSource;
+use homeport_models::speech;
 
 use crate::config::Config;
 
 #[derive(Default, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Section {
+    path: Option<PathBuf>,
     pub watch: bool,
 }
 
-pub fn open(_: &Config) -> Result<Arc<dyn homeport_core::recordings::RecordingSource>> {
-    Err(Error::unavailable("Not set up."))
+pub fn open(config: &Config) -> Result<Arc<dyn RecordingSource>> {
+    let chosen = config.file.voicememos.path.as_deref();
+    let folder = match (chosen, std::env::home_dir()) {
+        (Some(path), _) => config.path(path),
+        (None, Some(user_home)) if cfg!(target_os = "macos") => VoiceMemos::apple_folder(&user_home),
+        (None, _) => config.home.join("recordings"),
+    };
+    Ok(Arc::new(VoiceMemos::new(folder, chosen.is_some(), speech::duration_seconds)))
 }

@@ -132,7 +132,7 @@ impl Download<'_> {
     fn failure(&self, cause: impl std::fmt::Display) -> Error {
         Error::unavailable(format!(
             "Cannot download the speech model's {}: {cause}. Check the connection and run `homeport model fetch`, \
-             or set `path` under [transcription] in config.toml to a folder that holds a Whisper model.",
+             or set `path` under [speech] in config.toml to a folder that holds a Whisper model.",
             self.file.name
         ))
     }

@@ -63,7 +63,7 @@ fn is_close(got: &[f32], expected: &[f32]) -> bool {
 fn run<T>(work: impl FnOnce() -> candle_core::Result<T>) -> Result<T> {
     work().map_err(|cause| {
         Error::unavailable(format!(
-            "The speech model failed on the GPU: {cause}. Set `gpu = false` under [transcription] in config.toml."
+            "The speech model failed on the GPU: {cause}. Set `gpu = false` under [speech] in config.toml."
         ))
     })
 }

@@ -77,7 +77,7 @@ impl Vocabulary {
             }
             None if language == "en" => Ok(Vec::new()),
             None => Err(Error::invalid(format!(
-                "The speech model does not know the language `{language}`. Under [transcription] in config.toml, \
+                "The speech model does not know the language `{language}`. Under [speech] in config.toml, \
                  set `language` to a code such as en or pt, or remove it to have the language detected."
             ))),
         }
