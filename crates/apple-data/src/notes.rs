@@ -158,9 +158,9 @@ impl NoteSource for NoteStore {
     fn append_risk(&self, id: &str) -> Result<AppendRisk> {
         match self.decoded(id) {
             Ok(body) => Ok(body.append_risk()),
-            Err(error) if error.kind() == homeport_core::ErrorKind::Invalid => {
-                Ok(AppendRisk::Unknown("checklists, attachments and links".into()))
-            }
+            Err(error) if error.kind() == homeport_core::ErrorKind::Invalid => Ok(AppendRisk::Unknown(
+                "content that Homeport cannot read, which an append might destroy".into(),
+            )),
             Err(error) => Err(error),
         }
     }

@@ -102,6 +102,8 @@ fn inline(paragraph: &Paragraph<'_>, context: &Context, line_break: &str) -> Str
         }
     });
     flush(pending, &mut out);
+    // The line's own break makes the blank line after a table.
+    out.truncate(out.strip_suffix('\n').unwrap_or(&out).len());
     out
 }
 

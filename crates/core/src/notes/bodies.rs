@@ -71,7 +71,11 @@ impl Bodies {
 }
 
 impl Kept {
-    fn read(note: &Note, version: u64, plain_text: impl Fn(&Note) -> Result<Listing<String>>) -> Self {
+    fn read(
+        note: &Indexed<Note>,
+        version: u64,
+        plain_text: impl Fn(&Note) -> Result<Listing<String>>,
+    ) -> Self {
         let (mut version, mut warnings) = (Some(version), Vec::new());
         let text = match (!note.locked).then(|| plain_text(note)) {
             None => None,
@@ -87,8 +91,9 @@ impl Kept {
             }
         };
         let preview = text.as_deref().map(Preview::of);
-        let folded = fold_fields(&[&note.title, text.as_deref().unwrap_or_default()]);
-        let note = Note { characters: preview.as_ref().map(|preview| preview.characters), ..note.clone() };
+        let folded = [note.folded(), &fold_fields(&[text.as_deref().unwrap_or_default()])].concat().into();
+        let note =
+            Note { characters: preview.as_ref().map(|preview| preview.characters), ..Note::clone(note) };
         Self { version, note: Indexed::shared_with_text(note, folded), preview, warnings }
     }
 

@@ -116,6 +116,15 @@ impl<'a> Guard<'a> {
         by_folder(notes).filter(is_wanted).flatten().filter(|note| self.own_access(note) == Access::Open)
     }
 
+    /// How many the caller may read of one stretch from [`by_folder`].
+    pub fn count_readable(&self, run: &[Shared<Note>]) -> usize {
+        let is_open = run
+            .first()
+            .and_then(|note| self.folder(&note.folder_id))
+            .is_some_and(|it| it.access == Access::Open);
+        if is_open { run.iter().filter(|note| self.own_access(note) == Access::Open).count() } else { 0 }
+    }
+
     /// The warnings about the whole source, an open folder or a readable note.
     pub fn warnings(&self, warnings: &[Warning], notes: &[Shared<Note>]) -> Vec<String> {
         if warnings.is_empty() {

@@ -221,6 +221,13 @@ impl TryFrom<CategoriesFile> for Categories {
     }
 }
 
+impl Category {
+    /// With the default folder, prompt and sections.
+    pub fn named(name: &str) -> Self {
+        Category { name: name.into(), ..Category::default() }
+    }
+}
+
 impl Default for Category {
     fn default() -> Self {
         Category {
