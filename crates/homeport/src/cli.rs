@@ -1,14 +1,16 @@
 //! The commands.
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::{Parser, Subcommand};
-use homeport_core::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use homeport_core::{Error, Result};
 use homeport_server::transport;
 
 use crate::config::{self, Config};
-use crate::{account, commands, install, model};
+use crate::commands::{allowlist, call, connect, device, doctor, history, relay, say, serve, tools};
+use crate::{account, install, model};
 
 /// Gives your AI your Calendar, Reminders, Contacts, Notes, Messages, Voice Memos and Shortcuts, over MCP.
 ///
@@ -22,8 +24,35 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run the HTTP daemon, on 127.0.0.1 only
+    Serve(serve::Serve),
     /// Call one tool, through the same gate as any client
-    Call(commands::call::Call),
+    Call(call::Call),
+    /// List the tools
+    Tools(tools::Tools),
+    /// Check every capability and say how to fix it
+    Doctor,
+    /// Print the set-up for an MCP client
+    Connect(connect::Connect),
+    /// Choose which devices may connect
+    #[command(subcommand)]
+    Device(device::Action),
+    /// Choose the phone numbers and e-mail addresses that may be written to
+    #[command(subcommand)]
+    Recipient(allowlist::Action),
+    /// Choose which shortcuts may run without asking; '*' is all
+    #[command(subcommand)]
+    Shortcut(allowlist::Action),
+    /// On another device: connect a client that only starts programs to the daemon
+    Relay(relay::Relay),
+    /// Show who called what
+    Audit(history::Audit),
+    /// List recent changes, or take one back
+    Undo(history::Undo),
+    /// Stop all writes and sends at once
+    Pause,
+    /// Allow writes and sends again
+    Resume,
     /// Set up the service, or upgrade it
     Install(install::Install),
     /// Remove the service and keep your data
@@ -35,19 +64,49 @@ enum Command {
     Account(account::Account),
     /// Fetch the speech model
     Model(model::Model),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn run() -> Result<ExitCode> {
-    let Some(command) = Cli::parse().command else {
-        transport::stdio::serve(Arc::new(Config::load()?.server()?))?;
-        return Ok(ExitCode::SUCCESS);
-    };
+    let Some(command) = Cli::parse().command else { return serve_by_default() };
     match command {
+        Command::Serve(serve) => serve.run(),
         Command::Call(call) => call.run(),
+        Command::Tools(tools) => tools.run(),
+        Command::Doctor => doctor::run(),
+        Command::Connect(connect) => connect.run(),
+        Command::Device(action) => device::run(action),
+        Command::Recipient(action) => allowlist::recipient(action),
+        Command::Shortcut(action) => allowlist::shortcut(action),
+        Command::Relay(relay) => relay.run(),
+        Command::Audit(audit) => audit.run(),
+        Command::Undo(undo) => undo.run(),
+        Command::Pause => history::set_paused(true),
+        Command::Resume => history::set_paused(false),
         Command::Install(install) => install.run(&config::home()?),
         Command::Uninstall(uninstall) => uninstall.run(&config::home()?),
         Command::Grant(grant) => grant.run(&config::home()?),
         Command::Account(account) => account.run(&config::home()?),
         Command::Model(model) => model.run(&Config::load()?),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "homeport", &mut script);
+            say(String::from_utf8_lossy(&script));
+            Ok(ExitCode::SUCCESS)
+        }
     }
+}
+
+fn serve_by_default() -> Result<ExitCode> {
+    if let Some(port) = std::env::var("HOMEPORT_HTTP_PORT").ok().filter(|port| !port.is_empty()) {
+        let not_a_port = |_| Error::invalid(format!("HOMEPORT_HTTP_PORT is \"{port}\". Set it to a port such as 8765, or unset it for stdio."));
+        return serve::Serve { port: port.trim().parse().map_err(not_a_port)? }.run();
+    }
+    let server = Arc::new(Config::load()?.server()?);
+    if std::io::stdin().is_terminal() {
+        eprintln!("Waiting for MCP requests on standard input. New here? Press Ctrl-C and try `homeport demo`.");
+    }
+    transport::stdio::serve(server)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,10 +1,24 @@
 //! The commands that have no module of their own at the top.
 
+pub mod allowlist;
 pub mod call;
+pub mod connect;
+pub mod device;
+pub mod doctor;
+pub mod history;
+mod policy_file;
+pub mod relay;
+pub mod serve;
+pub mod tools;
 
 use std::io::Write;
 
 /// Prints a line. A reader that has left, as `head` does, is no error.
 pub fn say(line: impl std::fmt::Display) {
     let _ = writeln!(std::io::stdout(), "{line}");
+}
+
+/// A stranger's text must not be able to drive the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }

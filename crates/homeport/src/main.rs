@@ -8,6 +8,7 @@ mod install;
 mod model;
 mod platform;
 mod sources;
+mod tailnet;
 
 use std::process::ExitCode;
 

@@ -14,7 +14,7 @@ use jiff::tz::TimeZone;
 use parking_lot::{Mutex, RwLock};
 
 use crate::caller::Caller;
-use crate::gate::audit::AuditLog;
+use crate::gate::audit::{self, AuditLog};
 use crate::gate::replay::Replays;
 use crate::policy::PolicyFile;
 use crate::sources::Sources;
@@ -51,6 +51,11 @@ impl Settings {
             auto_route: false,
             watch_recordings: false,
         }
+    }
+
+    /// The audit log and its rotated copies, newest first.
+    pub fn audit_logs(&self) -> Vec<PathBuf> {
+        audit::generations(&self.audit_log)
     }
 
     /// While this file exists, nothing is written or sent.

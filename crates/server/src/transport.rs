@@ -1,7 +1,10 @@
 //! MCP over stdio and HTTP. Only these modules know rmcp.
 
+mod admission;
 mod approval;
 mod handler;
+pub mod http;
+mod socket_owner;
 pub mod stdio;
 
 use serde_json::{Value, json};
@@ -51,15 +54,15 @@ pub fn protocol_error(id: &Value, code: i32, message: &str) -> Value {
     json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } })
 }
 
-async fn stop_requested() {
+/// Listens from this call on, not only once it is awaited.
+fn stop_requested() -> impl Future<Output = ()> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (Ok(mut terminate), Ok(mut interrupt)) =
-        (signal(SignalKind::terminate()), signal(SignalKind::interrupt()))
-    else {
-        return std::future::pending().await;
-    };
-    tokio::select! {
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
+    let signals = (signal(SignalKind::terminate()), signal(SignalKind::interrupt()));
+    async {
+        let (Ok(mut terminate), Ok(mut interrupt)) = signals else { return std::future::pending().await };
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
     }
 }

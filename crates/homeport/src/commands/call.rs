@@ -8,7 +8,7 @@ use homeport_server::transport::MAX_REQUEST_BYTES;
 use homeport_server::{Answer, Caller, Client, Outcome, Transport};
 use serde_json::Value;
 
-use super::say;
+use super::{printable, say};
 use crate::config::Config;
 
 #[derive(clap::Args)]
@@ -56,7 +56,7 @@ impl Client for Terminal {
         if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
             return Answer::CannotAsk;
         }
-        eprint!("{} [y/N] ", question.replace(char::is_control, " "));
+        eprint!("{} [y/N] ", printable(question));
         let mut answer = String::new();
         let _ = std::io::stdin().read_line(&mut answer);
         if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") { Answer::Yes } else { Answer::No }

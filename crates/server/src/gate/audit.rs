@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use homeport_system::files::{self, Lock};
@@ -59,12 +59,16 @@ impl AuditLog {
         if lock.is_none() || fs::metadata(&self.path).map_or(0, |log| log.len()) < ROTATE_AT_BYTES {
             return Ok(());
         }
-        let old = |number: u32| self.path.with_added_extension(number.to_string());
-        for number in (1..OLD_LOGS).rev() {
-            let _ = fs::rename(old(number), old(number + 1));
+        for pair in generations(&self.path).windows(2).rev() {
+            let _ = fs::rename(&pair[0], &pair[1]);
         }
-        fs::rename(&self.path, old(1))
+        Ok(())
     }
+}
+
+pub fn generations(log: &Path) -> Vec<PathBuf> {
+    let rotated = (1..=OLD_LOGS).map(|number| log.with_added_extension(number.to_string()));
+    std::iter::once(log.to_owned()).chain(rotated).collect()
 }
 
 /// An unknown tool's name is the caller's text, so it is repeated only if it looks like a name.

@@ -1,0 +1,76 @@
+//! `homeport recipient` and `homeport shortcut`.
+
+use std::process::ExitCode;
+
+use homeport_core::phone::literal_handle;
+use homeport_core::{Error, Result};
+use serde_json::Value;
+
+use super::{policy_file, say};
+
+#[derive(clap::Subcommand)]
+pub enum Action {
+    /// Allow these
+    Add {
+        #[arg(required = true)]
+        values: Vec<String>,
+    },
+    /// Stop allowing these
+    Remove {
+        #[arg(required = true)]
+        values: Vec<String>,
+    },
+    /// Show what is allowed
+    List,
+}
+
+pub fn recipient(action: Action) -> Result<ExitCode> {
+    if let Action::Add { values } = &action
+        && let Some(bad) = values.iter().find(|value| !is_handle(value))
+    {
+        return Err(Error::invalid(format!("\"{bad}\" is not a phone number or e-mail address. Write it as Messages does, such as +12025550142.")));
+    }
+    run(action, "allowedRecipients", literal_handle)
+}
+
+pub fn shortcut(action: Action) -> Result<ExitCode> {
+    run(action, "allowedShortcuts", |name| name.to_owned())
+}
+
+fn is_handle(typed: &str) -> bool {
+    match typed.trim().split_once('@') {
+        Some((name, host)) => !name.is_empty() && !host.is_empty() && !typed.trim().contains(char::is_whitespace),
+        None => !typed.contains(char::is_alphabetic) && typed.chars().filter(char::is_ascii_digit).count() >= 3,
+    }
+}
+
+fn run(action: Action, key: &str, normal: fn(&str) -> String) -> Result<ExitCode> {
+    let is = |entry: &Value, value: &str| entry.as_str().is_some_and(|entry| normal(entry) == normal(value));
+    match action {
+        Action::Add { values } => policy_file::edit(|policy| {
+            let list = policy_file::list(policy, key);
+            for value in &values {
+                if !list.iter().any(|entry| is(entry, value)) {
+                    list.push(normal(value).into());
+                }
+            }
+            Ok(())
+        })?,
+        Action::Remove { values } => policy_file::edit(|policy| {
+            let list = policy_file::list(policy, key);
+            if let Some(absent) = values.iter().find(|value| !list.iter().any(|entry| is(entry, value))) {
+                return Err(Error::not_found(format!("\"{absent}\" is not in `{key}`, so nothing was changed. `list` shows what is.")));
+            }
+            list.retain(|entry| !values.iter().any(|value| is(entry, value)));
+            Ok(())
+        })?,
+        Action::List => {}
+    }
+    let policy = policy_file::read()?;
+    let allowed = if key == "allowedShortcuts" { policy.allowed_shortcuts.as_slice() } else { &policy.allowed_recipients };
+    if allowed.is_empty() {
+        eprintln!("`{key}` is empty.");
+    }
+    allowed.iter().for_each(say);
+    Ok(ExitCode::SUCCESS)
+}
