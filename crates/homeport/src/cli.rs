@@ -8,8 +8,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 use homeport_core::{Error, Result};
 use homeport_server::transport;
 
+use crate::commands::{
+    allowlist, call, connect, device, doctor, history, relay, say, selftest, serve, tools,
+};
 use crate::config::{self, Config};
-use crate::commands::{allowlist, call, connect, device, doctor, history, relay, say, serve, tools};
 use crate::{account, install, model};
 
 /// Gives your AI your Calendar, Reminders, Contacts, Notes, Messages, Voice Memos and Shortcuts, over MCP.
@@ -60,6 +62,8 @@ enum Command {
     /// Raise the macOS permission prompts
     #[command(long_flag = "grant")]
     Grant(install::Grant),
+    /// Test the configured sources inside scratch calendars, lists and cards
+    Selftest,
     /// Add a CalDAV or CardDAV account
     Account(account::Account),
     /// Fetch the speech model
@@ -87,6 +91,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Install(install) => install.run(&config::home()?),
         Command::Uninstall(uninstall) => uninstall.run(&config::home()?),
         Command::Grant(grant) => grant.run(&config::home()?),
+        Command::Selftest => selftest::run(),
         Command::Account(account) => account.run(&config::home()?),
         Command::Model(model) => model.run(&Config::load()?),
         Command::Completions { shell } => {
@@ -100,12 +105,18 @@ pub fn run() -> Result<ExitCode> {
 
 fn serve_by_default() -> Result<ExitCode> {
     if let Some(port) = std::env::var("HOMEPORT_HTTP_PORT").ok().filter(|port| !port.is_empty()) {
-        let not_a_port = |_| Error::invalid(format!("HOMEPORT_HTTP_PORT is \"{port}\". Set it to a port such as 8765, or unset it for stdio."));
+        let not_a_port = |_| {
+            Error::invalid(format!(
+                "HOMEPORT_HTTP_PORT is \"{port}\". Set it to a port such as 8765, or unset it for stdio."
+            ))
+        };
         return serve::Serve { port: port.trim().parse().map_err(not_a_port)? }.run();
     }
     let server = Arc::new(Config::load()?.server()?);
     if std::io::stdin().is_terminal() {
-        eprintln!("Waiting for MCP requests on standard input. New here? Press Ctrl-C and try `homeport demo`.");
+        eprintln!(
+            "Waiting for MCP requests on standard input. New here? Press Ctrl-C and try `homeport demo`."
+        );
     }
     transport::stdio::serve(server)?;
     Ok(ExitCode::SUCCESS)

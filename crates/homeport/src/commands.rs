@@ -8,6 +8,7 @@ pub mod doctor;
 pub mod history;
 mod policy_file;
 pub mod relay;
+pub mod selftest;
 pub mod serve;
 pub mod tools;
 

@@ -17,7 +17,7 @@ use homeport_system::{files, random_hex};
 pub use self::grant::Grant;
 use self::plan::{Plan, Step};
 use self::tailscale::Serve;
-pub use self::tailscale::status as tailscale_status;
+pub use self::tailscale::{ask_tailscale, status as tailscale_status};
 use crate::commands::say;
 use crate::platform;
 

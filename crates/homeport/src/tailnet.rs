@@ -45,7 +45,10 @@ impl Tailnet {
     pub fn ask() -> Result<Tailnet> {
         let tailnet: Tailnet = crate::install::ask_tailscale(&["status", "--json"])?;
         if tailnet.backend_state != "Running" {
-            return Err(Error::unavailable(format!("Tailscale is in the state {}. Run `tailscale up`.", tailnet.backend_state)));
+            return Err(Error::unavailable(format!(
+                "Tailscale is in the state {}. Run `tailscale up`.",
+                tailnet.backend_state
+            )));
         }
         Ok(tailnet)
     }
@@ -58,21 +61,30 @@ impl Tailnet {
     /// By DNS name, short or full: a device's own host name need not be unique.
     pub fn peer(&self, name: &str) -> Result<Peer> {
         let name = name.trim_end_matches('.');
-        let is_named = |node: &&Node| [node.short_name(), node.full_name()].iter().any(|own| own.eq_ignore_ascii_case(name));
+        let is_named = |node: &&Node| {
+            [node.short_name(), node.full_name()].iter().any(|own| own.eq_ignore_ascii_case(name))
+        };
         if self.this_machine.iter().any(|node| is_named(&node)) {
-            return Err(Error::invalid(format!("{name} is this machine, and any program on it could use its address. Connect local clients over stdio.")));
+            return Err(Error::invalid(format!(
+                "{name} is this machine, and any program on it could use its address. Connect local clients over stdio."
+            )));
         }
         let peers = || self.peer.iter().flat_map(HashMap::values);
         let [node] = peers().filter(is_named).collect::<Vec<_>>()[..] else {
             let mut names: Vec<&str> = peers().map(Node::full_name).collect();
             names.sort_unstable();
-            return Err(Error::not_found(format!("{name} does not name exactly one device on the tailnet. Its devices are: {}.", names.join(", "))));
+            return Err(Error::not_found(format!(
+                "{name} does not name exactly one device on the tailnet. Its devices are: {}.",
+                names.join(", ")
+            )));
         };
         let owner = self.user.as_ref().and_then(|users| users.get(&node.user_id.to_string()));
         Ok(Peer {
             name: node.short_name().to_owned(),
             addresses: node.addresses.clone().unwrap_or_default(),
-            login: owner.filter(|_| node.tags.as_ref().is_none_or(Vec::is_empty)).map(|user| user.login_name.clone()),
+            login: owner
+                .filter(|_| node.tags.as_ref().is_none_or(Vec::is_empty))
+                .map(|user| user.login_name.clone()),
         })
     }
 }

@@ -28,7 +28,9 @@ pub fn recipient(action: Action) -> Result<ExitCode> {
     if let Action::Add { values } = &action
         && let Some(bad) = values.iter().find(|value| !is_handle(value))
     {
-        return Err(Error::invalid(format!("\"{bad}\" is not a phone number or e-mail address. Write it as Messages does, such as +12025550142.")));
+        return Err(Error::invalid(format!(
+            "\"{bad}\" is not a phone number or e-mail address. Write it as Messages does, such as +12025550142."
+        )));
     }
     run(action, "allowedRecipients", literal_handle)
 }
@@ -39,8 +41,12 @@ pub fn shortcut(action: Action) -> Result<ExitCode> {
 
 fn is_handle(typed: &str) -> bool {
     match typed.trim().split_once('@') {
-        Some((name, host)) => !name.is_empty() && !host.is_empty() && !typed.trim().contains(char::is_whitespace),
-        None => !typed.contains(char::is_alphabetic) && typed.chars().filter(char::is_ascii_digit).count() >= 3,
+        Some((name, host)) => {
+            !name.is_empty() && !host.is_empty() && !typed.trim().contains(char::is_whitespace)
+        }
+        None => {
+            !typed.contains(char::is_alphabetic) && typed.chars().filter(char::is_ascii_digit).count() >= 3
+        }
     }
 }
 
@@ -59,7 +65,9 @@ fn run(action: Action, key: &str, normal: fn(&str) -> String) -> Result<ExitCode
         Action::Remove { values } => policy_file::edit(|policy| {
             let list = policy_file::list(policy, key);
             if let Some(absent) = values.iter().find(|value| !list.iter().any(|entry| is(entry, value))) {
-                return Err(Error::not_found(format!("\"{absent}\" is not in `{key}`, so nothing was changed. `list` shows what is.")));
+                return Err(Error::not_found(format!(
+                    "\"{absent}\" is not in `{key}`, so nothing was changed. `list` shows what is."
+                )));
             }
             list.retain(|entry| !values.iter().any(|value| is(entry, value)));
             Ok(())
@@ -67,7 +75,11 @@ fn run(action: Action, key: &str, normal: fn(&str) -> String) -> Result<ExitCode
         Action::List => {}
     }
     let policy = policy_file::read()?;
-    let allowed = if key == "allowedShortcuts" { policy.allowed_shortcuts.as_slice() } else { &policy.allowed_recipients };
+    let allowed = if key == "allowedShortcuts" {
+        policy.allowed_shortcuts.as_slice()
+    } else {
+        &policy.allowed_recipients
+    };
     if allowed.is_empty() {
         eprintln!("`{key}` is empty.");
     }

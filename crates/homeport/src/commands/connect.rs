@@ -37,7 +37,11 @@ impl Connect {
         let url = if self.remote { Some(Tailnet::ask()?.endpoint()) } else { self.url };
         let (place, text) = match url {
             Some(url) => remote(self.client, &url),
-            None => local(self.client, "homeport", std::env::var_os("HOMEPORT_HOME").map(|_| config::home()).transpose()?.as_deref())?,
+            None => local(
+                self.client,
+                "homeport",
+                std::env::var_os("HOMEPORT_HOME").map(|_| config::home()).transpose()?.as_deref(),
+            )?,
         };
         // Only the part to paste goes to standard output, so that it can be piped.
         eprintln!("{place}");
@@ -48,15 +52,19 @@ impl Connect {
 
 /// Where it goes, and the set-up that starts this binary under `name`.
 pub fn local(client: Client, name: &str, home: Option<&Path>) -> Result<(&'static str, String)> {
-    let binary = std::env::current_exe().map_err(|cause| Error::unavailable(format!("Cannot find this program's own path: {cause}.")))?;
+    let binary = std::env::current_exe()
+        .map_err(|cause| Error::unavailable(format!("Cannot find this program's own path: {cause}.")))?;
     let (binary, home) = (binary.to_string_lossy(), home.map(Path::to_string_lossy));
-    let variable = home.as_ref().map(|home| format!(" --env HOMEPORT_HOME={}", shell_word(home))).unwrap_or_default();
+    let variable =
+        home.as_ref().map(|home| format!(" --env HOMEPORT_HOME={}", shell_word(home))).unwrap_or_default();
     let mut entry = json!({ "command": binary });
     if let Some(home) = &home {
         entry["env"] = json!({ "HOMEPORT_HOME": home });
     }
     let text = match client {
-        Client::ClaudeCode => format!("claude mcp add --scope user {name}{variable} -- {}", shell_word(&binary)),
+        Client::ClaudeCode => {
+            format!("claude mcp add --scope user {name}{variable} -- {}", shell_word(&binary))
+        }
         Client::Codex => format!("codex mcp add {name}{variable} -- {}", shell_word(&binary)),
         Client::ClaudeDesktop | Client::Cursor => servers("mcpServers", name, entry),
         Client::Vscode => {
@@ -69,7 +77,9 @@ pub fn local(client: Client, name: &str, home: Option<&Path>) -> Result<(&'stati
 
 fn remote(client: Client, url: &str) -> (&'static str, String) {
     let text = match client {
-        Client::ClaudeCode => format!("claude mcp add --scope user --transport http homeport {}", shell_word(url)),
+        Client::ClaudeCode => {
+            format!("claude mcp add --scope user --transport http homeport {}", shell_word(url))
+        }
         Client::Codex => format!("codex mcp add homeport --url {}", shell_word(url)),
         Client::Cursor => servers("mcpServers", "homeport", json!({ "url": url })),
         Client::Vscode => servers("servers", "homeport", json!({ "type": "http", "url": url })),
@@ -77,7 +87,10 @@ fn remote(client: Client, url: &str) -> (&'static str, String) {
         Client::ClaudeDesktop => {
             let place = "Install Homeport on that device too. Add this to its claude_desktop_config.json, with the full path \
                          that `which homeport` prints there:";
-            return (place, servers("mcpServers", "homeport", json!({ "command": "homeport", "args": ["relay", url] })));
+            return (
+                place,
+                servers("mcpServers", "homeport", json!({ "command": "homeport", "args": ["relay", url] })),
+            );
         }
     };
     (place(client), text)
@@ -86,7 +99,9 @@ fn remote(client: Client, url: &str) -> (&'static str, String) {
 fn place(client: Client) -> &'static str {
     match client {
         Client::ClaudeCode | Client::Codex => "Run:",
-        Client::ClaudeDesktop => "Add this to ~/Library/Application Support/Claude/claude_desktop_config.json:",
+        Client::ClaudeDesktop => {
+            "Add this to ~/Library/Application Support/Claude/claude_desktop_config.json:"
+        }
         Client::Cursor => "Add this to ~/.cursor/mcp.json:",
         Client::Vscode => "Add this to .vscode/mcp.json:",
     }

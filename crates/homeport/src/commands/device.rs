@@ -35,15 +35,24 @@ pub enum Action {
 }
 
 fn scope(name: &str) -> Result<Scope, &'static str> {
-    Scope::ALL.into_iter().find(|scope| scope.name() == name.trim()).ok_or("choose from read, write and message")
+    Scope::ALL
+        .into_iter()
+        .find(|scope| scope.name() == name.trim())
+        .ok_or("choose from read, write and message")
 }
 
 pub fn run(action: Action) -> Result<ExitCode> {
     match action {
-        Action::Add { name, scopes, bare_scopes, address, user } => add(&name, [scopes, bare_scopes].concat(), address, user)?,
+        Action::Add { name, scopes, bare_scopes, address, user } => {
+            add(&name, [scopes, bare_scopes].concat(), address, user)?
+        }
         Action::Remove { name } => policy_file::edit(|policy| {
             let removed = policy.get_mut("nodes").and_then(|nodes| nodes.as_object_mut()?.remove(&name));
-            removed.map(drop).ok_or_else(|| Error::not_found(format!("No device named {name} is enrolled. `homeport device list` shows them.")))
+            removed.map(drop).ok_or_else(|| {
+                Error::not_found(format!(
+                    "No device named {name} is enrolled. `homeport device list` shows them."
+                ))
+            })
         })?,
         Action::List => {}
     }
@@ -61,13 +70,17 @@ pub fn run(action: Action) -> Result<ExitCode> {
 
 fn add(name: &str, scopes: Vec<Scope>, addresses: Vec<IpAddr>, user: Option<String>) -> Result<()> {
     let (name, addresses, login) = if addresses.is_empty() {
-        let peer = Tailnet::ask().map_err(|error| error.context("To enrol without Tailscale, pass --address"))?.peer(name)?;
+        let peer = Tailnet::ask()
+            .map_err(|error| error.context("To enrol without Tailscale, pass --address"))?
+            .peer(name)?;
         (peer.name, peer.addresses, peer.login)
     } else {
         (name.to_owned(), addresses, user)
     };
     if name.is_empty() || name.starts_with('_') {
-        return Err(Error::invalid("A device's name cannot be empty or start with `_`, which marks a comment."));
+        return Err(Error::invalid(
+            "A device's name cannot be empty or start with `_`, which marks a comment.",
+        ));
     }
     policy_file::edit(|policy| {
         let node = &mut policy["nodes"][&name];
@@ -80,7 +93,9 @@ fn add(name: &str, scopes: Vec<Scope>, addresses: Vec<IpAddr>, user: Option<Stri
         let users = policy_file::list(policy, "allowedUsers");
         match login.map(Into::into) {
             Some(login) if !users.contains(&login) => users.push(login),
-            None if users.is_empty() => eprintln!("No login is allowed yet, so only a tagged device gets in. Allow one with --user."),
+            None if users.is_empty() => {
+                eprintln!("No login is allowed yet, so only a tagged device gets in. Allow one with --user.")
+            }
             _ => {}
         }
         Ok(())

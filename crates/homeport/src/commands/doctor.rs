@@ -33,9 +33,19 @@ pub fn run() -> Result<ExitCode> {
     for (name, status) in checks {
         let fails = status.is_failure() && (name != OPTIONAL || model_is_chosen);
         failed |= fails;
-        let mark = if fails { "FAIL" } else if matches!(status, Status::Ok(_)) { "ok" } else { "-" };
+        let mark = if fails {
+            "FAIL"
+        } else if matches!(status, Status::Ok(_)) {
+            "ok"
+        } else {
+            "-"
+        };
         let status = status.to_string();
-        say(format!("{mark:<5}{name:<15}{}", status.strip_prefix("ok").map_or(&*status, |rest| rest.trim_start_matches(": "))).trim_end());
+        say(format!(
+            "{mark:<5}{name:<15}{}",
+            status.strip_prefix("ok").map_or(&*status, |rest| rest.trim_start_matches(": "))
+        )
+        .trim_end());
     }
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
@@ -43,10 +53,12 @@ pub fn run() -> Result<ExitCode> {
 fn state_folder(home: &Path) -> Status {
     let shown = home.display();
     match std::fs::metadata(home) {
-        Ok(folder) if !folder.is_dir() => Status::Unavailable(format!("{shown} is not a folder. Point HOMEPORT_HOME at one.")),
-        Ok(folder) if folder.permissions().mode() & 0o022 != 0 => {
-            Status::Denied(format!("other accounts can write to {shown}, and so replace the policy. Run `chmod 700` on it."))
+        Ok(folder) if !folder.is_dir() => {
+            Status::Unavailable(format!("{shown} is not a folder. Point HOMEPORT_HOME at one."))
         }
+        Ok(folder) if folder.permissions().mode() & 0o022 != 0 => Status::Denied(format!(
+            "other accounts can write to {shown}, and so replace the policy. Run `chmod 700` on it."
+        )),
         Ok(_) => Status::Ok(shown.to_string()),
         Err(_) => Status::Ok(format!("{shown} is made on first use")),
     }
@@ -54,8 +66,15 @@ fn state_folder(home: &Path) -> Status {
 
 fn policy_status(home: &Path) -> Status {
     match Policy::read(&home.join(policy::FILE_NAME)) {
-        Ok(Some(policy)) => Status::Ok(format!("devices: {}, recipients: {}", policy.nodes.len(), policy.allowed_recipients.len())),
-        Ok(None) => Status::Unconfigured("stdio works; HTTP and sending wait for `homeport device add` and `homeport recipient add`.".into()),
+        Ok(Some(policy)) => Status::Ok(format!(
+            "devices: {}, recipients: {}",
+            policy.nodes.len(),
+            policy.allowed_recipients.len()
+        )),
+        Ok(None) => Status::Unconfigured(
+            "stdio works; HTTP and sending wait for `homeport device add` and `homeport recipient add`."
+                .into(),
+        ),
         Err(error) => Status::Unavailable(error.to_string()),
     }
 }

@@ -40,14 +40,17 @@ impl Audit {
     pub fn run(self) -> Result<ExitCode> {
         let settings = Config::load()?.settings();
         let window = Window::between(self.since, None, &settings.zone);
-        let is = |line: &Map<String, Value>, key: &str, wanted: Option<&str>| wanted.is_none_or(|wanted| line.get(key).is_some_and(|value| value == wanted));
+        let is = |line: &Map<String, Value>, key: &str, wanted: Option<&str>| {
+            wanted.is_none_or(|wanted| line.get(key).is_some_and(|value| value == wanted))
+        };
         let mut newest_first = Vec::new();
         for log in settings.audit_logs() {
             if newest_first.len() == self.limit {
                 break;
             }
             let bytes = files::read(&log, u64::MAX - 1)?.unwrap_or_default();
-            let lines = bytes.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
+            let lines =
+                bytes.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
             let wanted = lines.filter(|line| {
                 is(line, "caller", self.caller.as_deref())
                     && is(line, "tool", self.tool.as_deref())
@@ -71,9 +74,12 @@ fn time_of(line: &Map<String, Value>) -> Option<Timestamp> {
 }
 
 fn readable(mut line: Map<String, Value>, zone: &TimeZone) -> String {
-    let time = time_of(&line).map(|time| zone.to_datetime(time).strftime("%Y-%m-%d %H:%M:%S").to_string()).unwrap_or_default();
+    let time = time_of(&line)
+        .map(|time| zone.to_datetime(time).strftime("%Y-%m-%d %H:%M:%S").to_string())
+        .unwrap_or_default();
     let plain = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let [_, caller, transport, tool, outcome, ms] = ["ts", "caller", "transport", "tool", "outcome", "ms"].map(|key| line.remove(key).map(plain).unwrap_or_default());
+    let [_, caller, transport, tool, outcome, ms] = ["ts", "caller", "transport", "tool", "outcome", "ms"]
+        .map(|key| line.remove(key).map(plain).unwrap_or_default());
     let extras: String = line.into_iter().map(|(key, value)| format!(" {key}={}", plain(value))).collect();
     printable(&format!("{time}  {caller:<12} {transport:<8} {tool:<23} {outcome:<5} {ms:>4} ms{extras}"))
 }
@@ -93,38 +99,62 @@ impl Undo {
         let change_id = match self.change_id {
             Some(change_id) => change_id.into(),
             None => {
-                let listed = call(&server, "changes_list", json!({ "limit": if self.last { 200 } else { 20 } }))?;
+                let listed =
+                    call(&server, "changes_list", json!({ "limit": if self.last { 200 } else { 20 } }))?;
                 let changes = listed["changes"].as_array().map_or(&[][..], Vec::as_slice);
                 if !self.last {
                     changes.iter().for_each(|change| say(change_line(change)));
-                    eprintln!("{}", if changes.is_empty() { "There are no changes." } else { "Take one back with `homeport undo ID`." });
+                    eprintln!(
+                        "{}",
+                        if changes.is_empty() {
+                            "There are no changes."
+                        } else {
+                            "Take one back with `homeport undo ID`."
+                        }
+                    );
                     return Ok(ExitCode::SUCCESS);
                 }
-                let standing = changes.iter().find(|change| change["undoneBy"].is_null() && change["undoes"].is_null());
-                standing.ok_or_else(|| Error::not_found("There is no change left to undo."))?["changeId"].clone()
+                let standing =
+                    changes.iter().find(|change| change["undoneBy"].is_null() && change["undoes"].is_null());
+                standing.ok_or_else(|| Error::not_found("There is no change left to undo."))?["changeId"]
+                    .clone()
             }
         };
         let undone = call(&server, "changes_undo", json!({ "changeId": change_id }))?;
         say(format!("Undid {}: {}", text(&undone["tool"]), titles(&undone)));
-        undone["notRestored"].as_array().into_iter().flatten().for_each(|lost| say(format!("Not restored: {}", text(lost))));
+        undone["notRestored"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .for_each(|lost| say(format!("Not restored: {}", text(lost))));
         say(format!("To bring it back: homeport undo {}", text(&undone["changeId"])));
         Ok(ExitCode::SUCCESS)
     }
 }
 
 fn call(server: &Server, tool: &str, arguments: Value) -> Result<Value> {
-    server.call(&Caller::local(Transport::CommandLine), tool, arguments, &Terminal).parse().map_err(Error::invalid)
+    server
+        .call(&Caller::local(Transport::CommandLine), tool, arguments, &Terminal)
+        .parse()
+        .map_err(Error::invalid)
 }
 
 fn change_line(change: &Value) -> String {
-    let (id, tool, device) = (text(&change["changeId"]), text(&change["tool"]), change["device"].as_str().unwrap_or("local"));
+    let (id, tool, device) =
+        (text(&change["changeId"]), text(&change["tool"]), change["device"].as_str().unwrap_or("local"));
     let at = text(&change["at"]).get(..16).unwrap_or_default().replace('T', " ");
     let undone = if change["undoneBy"].is_null() { "" } else { " (undone)" };
     format!("{id}  {at}  {device:<12} {tool:<23} {}{undone}", titles(change))
 }
 
 fn titles(change: &Value) -> String {
-    change["items"].as_array().into_iter().flatten().map(|item| text(&item["title"])).collect::<Vec<_>>().join(", ")
+    change["items"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|item| text(&item["title"]))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn text(value: &Value) -> String {

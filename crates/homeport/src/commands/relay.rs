@@ -26,10 +26,18 @@ pub struct Relay {
 impl Relay {
     pub fn run(self) -> Result<ExitCode> {
         let in_tailnet = self.url.host_str().is_some_and(|host| net::is_under(host, "ts.net"));
-        if self.url.scheme() != "https" && !(self.url.scheme() == "http" && (in_tailnet || net::is_loopback(&self.url))) {
-            return Err(Error::invalid("That URL would carry your data unencrypted. Use the https:// address that `homeport connect --remote` prints."));
+        if self.url.scheme() != "https"
+            && !(self.url.scheme() == "http" && (in_tailnet || net::is_loopback(&self.url)))
+        {
+            return Err(Error::invalid(
+                "That URL would carry your data unencrypted. Use the https:// address that `homeport connect --remote` prints.",
+            ));
         }
-        let link = Link { url: self.url.into(), agent: net::client(CALL_PATIENCE).build().into(), session: Mutex::default() };
+        let link = Link {
+            url: self.url.into(),
+            agent: net::client(CALL_PATIENCE).build().into(),
+            session: Mutex::default(),
+        };
         let link = &link;
         std::thread::scope(|threads| {
             let (requests, queue) = mpsc::channel::<Value>();
@@ -43,9 +51,16 @@ impl Relay {
             });
             let mut input = std::io::stdin().lock();
             while let Some(line) = next_line(&mut input) {
-                let parse_error = |_| protocol_error(&Value::Null, -32700, "Parse error: send one JSON object per line.");
+                let parse_error =
+                    |_| protocol_error(&Value::Null, -32700, "Parse error: send one JSON object per line.");
                 match line.and_then(|line| serde_json::from_slice::<Value>(&line).map_err(parse_error)) {
-                    Ok(message) if message.get("method").is_some_and(|method| method != "notifications/cancelled") => drop(requests.send(message)),
+                    Ok(message)
+                        if message
+                            .get("method")
+                            .is_some_and(|method| method != "notifications/cancelled") =>
+                    {
+                        drop(requests.send(message))
+                    }
                     Ok(urgent) => link.forward(&urgent, None),
                     Err(error) => drop(write_line(&error)),
                 }
@@ -85,7 +100,10 @@ impl Link {
         });
         if let (false, Some(id), Some(_)) = (answered, message.get("id"), message.get("method")) {
             let cause = delivered.err().unwrap_or_else(|| "the connection closed".into());
-            let text = format!("Homeport at {} gave no result: {cause} Check Tailscale and `homeport doctor` there; a write may have happened.", self.url);
+            let text = format!(
+                "Homeport at {} gave no result: {cause} Check Tailscale and `homeport doctor` there; a write may have happened.",
+                self.url
+            );
             let _ = write_line(&protocol_error(id, -32000, &text));
         }
     }
@@ -93,7 +111,8 @@ impl Link {
     fn post(&self, message: &Value) -> Result<Response<Body>, ureq::Error> {
         if message["method"] == "initialize" {
             let response = self.post_in(None, message)?;
-            let id = response.headers().get(SESSION_HEADER).and_then(|id| id.to_str().ok()).map(str::to_owned);
+            let id =
+                response.headers().get(SESSION_HEADER).and_then(|id| id.to_str().ok()).map(str::to_owned);
             *self.session() = Session { id, opening: Some(message.clone()) };
             return Ok(response);
         }
@@ -104,7 +123,10 @@ impl Link {
             Some(opening) if response.status() == 404 && session.id.is_some() => {
                 self.post(&opening)?.into_body().read_to_vec()?;
                 let id = self.session().id.clone();
-                self.post_in(id.as_deref(), &json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
+                self.post_in(
+                    id.as_deref(),
+                    &json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
+                )?;
                 self.post_in(id.as_deref(), message)
             }
             _ => Ok(response),
@@ -116,12 +138,17 @@ impl Link {
             ("accept", Some("application/json, text/event-stream")),
             ("content-type", Some("application/json")),
             (SESSION_HEADER, session),
-            ("mcp-protocol-version", message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str()),
+            (
+                "mcp-protocol-version",
+                message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str(),
+            ),
             ("mcp-method", message["method"].as_str()),
             ("mcp-name", message["params"]["name"].as_str()),
         ];
         let given = headers.into_iter().filter_map(|(name, value)| Some((name, value?)));
-        given.fold(self.agent.post(&self.url), |request, (name, value)| request.header(name, value)).send(message.to_string())
+        given
+            .fold(self.agent.post(&self.url), |request, (name, value)| request.header(name, value))
+            .send(message.to_string())
     }
 
     fn session(&self) -> std::sync::MutexGuard<'_, Session> {
@@ -136,7 +163,9 @@ fn each_message(response: Response<Body>, mut deliver: impl FnMut(Value)) -> Res
         let line = line.map_err(|cause| format!("{cause}."))?;
         match serde_json::from_str::<Value>(line.strip_prefix("data:").unwrap_or(&line)) {
             Ok(message) if message.get("jsonrpc").is_some() => deliver(message),
-            Ok(refusal) if refusal["error"].is_string() => return Err(refusal["error"].as_str().unwrap_or_default().to_owned()),
+            Ok(refusal) if refusal["error"].is_string() => {
+                return Err(refusal["error"].as_str().unwrap_or_default().to_owned());
+            }
             _ => {}
         }
     }

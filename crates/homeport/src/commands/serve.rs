@@ -42,11 +42,16 @@ impl Serve {
 fn path_prefix(config: &Config) -> Result<Option<String>> {
     let path = config.home.join("http-prefix");
     match files::read_text(&path)?.as_deref().map(str::trim) {
-        Some(prefix) if prefix.len() == 32 && prefix.bytes().all(|byte| byte.is_ascii_hexdigit()) => Ok(Some(prefix.to_owned())),
-        Some(_) => Err(Error::invalid(format!("{} is not 32 hex digits. Delete it and run `homeport install --tailscale`.", path.display()))),
-        None if platform::has_other_login_accounts() => {
-            Err(Error::denied("This Mac has other login accounts, which could pose as a device. Run `homeport install --tailscale` first."))
+        Some(prefix) if prefix.len() == 32 && prefix.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+            Ok(Some(prefix.to_owned()))
         }
+        Some(_) => Err(Error::invalid(format!(
+            "{} is not 32 hex digits. Delete it and run `homeport install --tailscale`.",
+            path.display()
+        ))),
+        None if platform::has_other_login_accounts() => Err(Error::denied(
+            "This Mac has other login accounts, which could pose as a device. Run `homeport install --tailscale` first.",
+        )),
         None => Ok(None),
     }
 }

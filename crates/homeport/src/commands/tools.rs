@@ -37,7 +37,9 @@ impl Tools {
         if let Some(name) = &self.name {
             tools.retain(|tool| tool.name == name);
             if tools.is_empty() {
-                return Err(homeport_core::Error::not_found(format!("There is no tool named {name}. `homeport tools` lists them.")));
+                return Err(homeport_core::Error::not_found(format!(
+                    "There is no tool named {name}. `homeport tools` lists them."
+                )));
             }
         }
         if self.json {
@@ -48,7 +50,8 @@ impl Tools {
             say(format!("{heading}{}", tools.iter().map(|tool| section(tool)).collect::<String>()).trim());
         } else {
             for tool in tools {
-                let first_sentence = tool.description.split(". ").next().unwrap_or_default().trim_end_matches('.');
+                let first_sentence =
+                    tool.description.split(". ").next().unwrap_or_default().trim_end_matches('.');
                 say(format!("{:<23} {:<10} {first_sentence}", tool.name, scopes(tool, ",")));
             }
         }
@@ -62,7 +65,12 @@ fn scopes(tool: &Declared, separator: &str) -> String {
 
 fn section(tool: &Declared) -> String {
     let trust = if tool.trust == Trust::Untrusted { "fenced" } else { "not fenced" };
-    let mut text = format!("\n## {}\n\n{}\n\nScope: {}; {trust}.\n", tool.name, tool.description, scopes(tool, " to list, else "));
+    let mut text = format!(
+        "\n## {}\n\n{}\n\nScope: {}; {trust}.\n",
+        tool.name,
+        tool.description,
+        scopes(tool, " to list, else ")
+    );
     let mut rows = String::new();
     add_rows(&mut rows, tool.schema(), "");
     if !rows.is_empty() {
@@ -72,23 +80,36 @@ fn section(tool: &Declared) -> String {
 }
 
 fn add_rows(rows: &mut String, schema: &Map<String, Value>, parent: &str) {
-    let required = |name: &str| schema.get("required").and_then(Value::as_array).is_some_and(|names| names.iter().any(|each| each == name));
-    let mut properties: Vec<_> = schema.get("properties").and_then(Value::as_object).into_iter().flatten().collect();
+    let required = |name: &str| {
+        schema
+            .get("required")
+            .and_then(Value::as_array)
+            .is_some_and(|names| names.iter().any(|each| each == name))
+    };
+    let mut properties: Vec<_> =
+        schema.get("properties").and_then(Value::as_object).into_iter().flatten().collect();
     properties.sort_by_key(|(name, _)| !required(name));
     for (name, property) in properties.into_iter().filter(|(name, _)| *name != "idempotencyKey") {
         let mark = if required(name) { "**" } else { "" };
         let meaning = property["description"].as_str().unwrap_or_default().replace('|', "\\|");
         let _ = writeln!(rows, "| {mark}`{parent}{name}`{mark} | {} | {meaning} |", type_of(property));
         // Lists of alarms repeat under several names, so only the first level of nesting is spelled out.
-        if let Some(nested) = property.get("items").unwrap_or(property).as_object().filter(|_| parent.is_empty()) {
+        if let Some(nested) =
+            property.get("items").unwrap_or(property).as_object().filter(|_| parent.is_empty())
+        {
             add_rows(rows, nested, &format!("{name}."));
         }
     }
 }
 
 fn type_of(schema: &Value) -> String {
-    let each = |key: &str, show: fn(&Value) -> String| Some(schema[key].as_array()?.iter().map(show).collect::<Vec<_>>());
-    let mut text = match (each("enum", |value| format!("`{}`", value.as_str().unwrap_or_default())), each("anyOf", type_of)) {
+    let each = |key: &str, show: fn(&Value) -> String| {
+        Some(schema[key].as_array()?.iter().map(show).collect::<Vec<_>>())
+    };
+    let mut text = match (
+        each("enum", |value| format!("`{}`", value.as_str().unwrap_or_default())),
+        each("anyOf", type_of),
+    ) {
         (Some(values), _) => values.join(", "),
         (_, Some(types)) => types.join(" or "),
         _ if schema["type"] == "array" => format!("list of {}", type_of(&schema["items"])),

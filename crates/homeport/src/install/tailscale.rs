@@ -149,6 +149,11 @@ fn program() -> Result<String> {
     Path::new(APP_PROGRAM).is_file().then(|| APP_PROGRAM.to_owned()).ok_or_else(missing)
 }
 
+/// The JSON that `tailscale` prints for these arguments.
+pub fn ask_tailscale<T: DeserializeOwned>(arguments: &[&str]) -> Result<T> {
+    ask(&[&[program()?.as_str()], arguments].concat())
+}
+
 /// Tailscale's own words are left out of errors, since they could quote the prefix.
 fn ask<T: DeserializeOwned>(command: &[&str]) -> Result<T> {
     let answer =

@@ -60,8 +60,15 @@ fn own_account(call: &Call<'_>) -> Option<String> {
 }
 
 fn view(call: &Call<'_>, change: &Change) -> Value {
-    let items: Vec<_> = change.steps.iter().flat_map(|step| step.subjects.iter().map(|subject| (step.app, subject))).collect();
-    let shown = items.iter().take(ITEMS_SHOWN).map(|(app, subject)| json!({ "source": app, "id": subject.id, "title": subject.title }));
+    let items: Vec<_> = change
+        .steps
+        .iter()
+        .flat_map(|step| step.subjects.iter().map(|subject| (step.app, subject)))
+        .collect();
+    let shown = items
+        .iter()
+        .take(ITEMS_SHOWN)
+        .map(|(app, subject)| json!({ "source": app, "id": subject.id, "title": subject.title }));
     let mut view = json!({
         "changeId": change.id,
         "tool": change.tool,
@@ -70,7 +77,10 @@ fn view(call: &Call<'_>, change: &Change) -> Value {
     });
     let optional = [
         ("itemCount", (items.len() > ITEMS_SHOWN).then(|| items.len().into())),
-        ("device", change.account.strip_prefix("device:").filter(|_| call.caller.device.is_none()).map(Value::from)),
+        (
+            "device",
+            change.account.strip_prefix("device:").filter(|_| call.caller.device.is_none()).map(Value::from),
+        ),
         ("undoes", change.undoes.clone().map(Value::from)),
         ("undoneBy", standing_undo(call, &change.id).ok().flatten().map(Value::from)),
         ("undoCannotRestore", Some(losses(change)).filter(|losses| !losses.is_empty()).map(Value::from)),

@@ -22,43 +22,75 @@ pub fn refusal(status: StatusCode, reason: &'static str, text: impl Into<String>
 }
 
 /// `from_our_account` is whether the connection is known not to be another account's.
-pub fn admit(server: &Server, path: &str, from_our_account: bool, request: &Parts) -> Result<Caller, Refusal> {
+pub fn admit(
+    server: &Server,
+    path: &str,
+    from_our_account: bool,
+    request: &Parts,
+) -> Result<Caller, Refusal> {
     let headers = &request.headers;
     let forbidden = |reason, text: &str| Err(refusal(StatusCode::FORBIDDEN, reason, text));
     if headers.contains_key(header::ORIGIN) {
-        return forbidden("origin", "Web pages may not call Homeport. Use an MCP client that sends no Origin header.");
+        return forbidden(
+            "origin",
+            "Web pages may not call Homeport. Use an MCP client that sends no Origin header.",
+        );
     }
     if headers.contains_key("tailscale-funnel-request") {
-        return forbidden("funnel", "Homeport is never served to the internet. Use `tailscale serve`, not Funnel.");
+        return forbidden(
+            "funnel",
+            "Homeport is never served to the internet. Use `tailscale serve`, not Funnel.",
+        );
     }
     if !only(headers, "host").is_some_and(is_our_host) {
         return forbidden("host", "The Host must be a loopback address or a name under ts.net.");
     }
     if !from_our_account {
-        return forbidden("account", "This connection is from another account on this machine. Connect through `tailscale serve`.");
+        return forbidden(
+            "account",
+            "This connection is from another account on this machine. Connect through `tailscale serve`.",
+        );
     }
     // Digests are compared so that the time taken says nothing about a secret prefix.
     if sha256_hex(request.uri.path()) != sha256_hex(path) {
         return Err(refusal(StatusCode::NOT_FOUND, "path", "Nothing is here. The MCP endpoint is /mcp."));
     }
     if ![Method::POST, Method::DELETE].contains(&request.method) {
-        return Err(refusal(StatusCode::METHOD_NOT_ALLOWED, "method", "Use POST. There is no standing event stream."));
+        return Err(refusal(
+            StatusCode::METHOD_NOT_ALLOWED,
+            "method",
+            "Use POST. There is no standing event stream.",
+        ));
     }
     let Some(address) = forwarded_address(headers) else {
-        let text = "X-Forwarded-For must be exactly one address. Connect through `tailscale serve`, which sets it.";
+        let text =
+            "X-Forwarded-For must be exactly one address. Connect through `tailscale serve`, which sets it.";
         return Err(refusal(StatusCode::UNAUTHORIZED, "address", text));
     };
     // What is wrong with the policy is for the owner to see, not for a device that may be a stranger's.
     let Ok(Some(policy)) = server.policy.current() else {
-        return forbidden("policy", "policy.json is missing or malformed, so no device is enrolled. The owner can run `homeport doctor`.");
+        return forbidden(
+            "policy",
+            "policy.json is missing or malformed, so no device is enrolled. The owner can run `homeport doctor`.",
+        );
     };
     let is_allowed = |login: &str| policy.allowed_users.contains(&decoded_login(login));
-    if headers.contains_key("tailscale-user-login") && !only(headers, "tailscale-user-login").is_some_and(is_allowed) {
-        return forbidden("login", "This tailnet login is not allowed. The owner can add it to `allowedUsers` in policy.json.");
+    if headers.contains_key("tailscale-user-login")
+        && !only(headers, "tailscale-user-login").is_some_and(is_allowed)
+    {
+        return forbidden(
+            "login",
+            "This tailnet login is not allowed. The owner can add it to `allowedUsers` in policy.json.",
+        );
     }
     match policy.device_at(address) {
         Some(name) => Ok(Caller::device(name)),
-        None => forbidden("device", &format!("The device at {address} is not enrolled. The owner can enrol it with `homeport device add`.")),
+        None => forbidden(
+            "device",
+            &format!(
+                "The device at {address} is not enrolled. The owner can enrol it with `homeport device add`."
+            ),
+        ),
     }
 }
 
@@ -73,9 +105,12 @@ fn only<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 }
 
 fn is_our_host(authority: &str) -> bool {
-    let Some(authority) = authority.parse::<Authority>().ok().filter(|_| !authority.contains('@')) else { return false };
+    let Some(authority) = authority.parse::<Authority>().ok().filter(|_| !authority.contains('@')) else {
+        return false;
+    };
     let host = authority.host().trim_end_matches('.').to_ascii_lowercase();
-    let is_loopback = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+    let is_loopback =
+        host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
     is_loopback || host == "localhost" || (is_under(&host, "ts.net") && host != "ts.net")
 }
 
@@ -87,7 +122,8 @@ fn decoded_login(login: &str) -> String {
             return login.to_owned();
         };
         for (index, piece) in encoded.replace('_', " ").split('=').enumerate() {
-            let escaped = piece.get(..2).filter(|_| index > 0).and_then(|hex| u8::from_str_radix(hex, 16).ok());
+            let escaped =
+                piece.get(..2).filter(|_| index > 0).and_then(|hex| u8::from_str_radix(hex, 16).ok());
             bytes.extend(escaped);
             bytes.extend(&piece.as_bytes()[if escaped.is_some() { 2 } else { 0 }..]);
         }

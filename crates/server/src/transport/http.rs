@@ -57,9 +57,20 @@ impl Daemon {
     /// `/<prefix>/mcp`. `ready` gets the port once requests and signals are handled.
     pub fn serve(self, server: Arc<Server>, prefix: Option<&str>, ready: impl FnOnce(u16)) -> Result<()> {
         let failed = |cause| Error::unavailable(format!("Cannot start serving: {cause}."));
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).max_blocking_threads(128).enable_all().build().map_err(failed)?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .max_blocking_threads(128)
+            .enable_all()
+            .build()
+            .map_err(failed)?;
         let path = prefix.map_or_else(|| "/mcp".to_owned(), |prefix| format!("/{prefix}/mcp"));
-        let site = Arc::new(Site { server, path, port: self.port, approvals: Arc::default(), sessions: Mutex::default() });
+        let site = Arc::new(Site {
+            server,
+            path,
+            port: self.port,
+            approvals: Arc::default(),
+            sessions: Mutex::default(),
+        });
         let served = runtime.block_on(async {
             let (listener, connections) = (TcpListener::from_std(self.listener)?, GracefulShutdown::new());
             let mut stop = std::pin::pin!(stop_requested());
@@ -101,9 +112,12 @@ struct Sessions {
 impl Site {
     async fn connection(self: Arc<Self>, stream: TcpStream, peer: SocketAddr, shutdown: Watcher) {
         let port = self.port;
-        let ours = tokio::task::spawn_blocking(move || socket_owner::is_ours(peer, port)).await.unwrap_or(false);
+        let ours =
+            tokio::task::spawn_blocking(move || socket_owner::is_ours(peer, port)).await.unwrap_or(false);
         let _ = stream.set_nodelay(true);
-        let service = hyper::service::service_fn(|request| async { Ok::<_, Infallible>(self.respond(request, ours).await) });
+        let service = hyper::service::service_fn(|request| async {
+            Ok::<_, Infallible>(self.respond(request, ours).await)
+        });
         let connection = hyper::server::conn::http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(if ours { HEAD_PATIENCE } else { Duration::from_secs(1) })
@@ -128,7 +142,8 @@ impl Site {
             // Every older client tries GET once, which is no denial worth a line.
             response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST, DELETE"));
         } else {
-            let mut extras = Map::from_iter([("denied".into(), true.into()), ("reason".into(), refused.reason.into())]);
+            let mut extras =
+                Map::from_iter([("denied".into(), true.into()), ("reason".into(), refused.reason.into())]);
             extras.extend(address.map(|address| ("address".into(), address.to_string().into())));
             self.server.audit.record(&caller, "(request)", false, started, extras);
         }
@@ -152,7 +167,9 @@ impl Site {
         }
         // A script sends neither header and wants one JSON reply; rmcp insists on both.
         let accepts = head.headers.get_all(header::ACCEPT);
-        let streams = accepts.iter().any(|accept| accept.to_str().is_ok_and(|accept| accept.contains("text/event-stream")));
+        let streams = accepts
+            .iter()
+            .any(|accept| accept.to_str().is_ok_and(|accept| accept.contains("text/event-stream")));
         head.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         head.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
 
@@ -164,9 +181,16 @@ impl Site {
             .with_sse_retry(None)
             .with_legacy_session_mode(in_session || opens_session);
         let sessions = self.sessions_of(&caller);
-        let handler = Handler { server: Arc::clone(&self.server), caller, approvals: Arc::clone(&self.approvals), streams };
-        let service = StreamableHttpService::new(move || Ok(handler.clone()), Arc::clone(&sessions.manager), config);
-        let response = service.handle(Request::from_parts(head, Full::new(Bytes::from(message.to_string())))).await;
+        let handler = Handler {
+            server: Arc::clone(&self.server),
+            caller,
+            approvals: Arc::clone(&self.approvals),
+            streams,
+        };
+        let service =
+            StreamableHttpService::new(move || Ok(handler.clone()), Arc::clone(&sessions.manager), config);
+        let response =
+            service.handle(Request::from_parts(head, Full::new(Bytes::from(message.to_string())))).await;
         if let Some(id) = response.headers().get(SESSION_HEADER).and_then(|id| id.to_str().ok()) {
             sessions.note_opened(id).await;
         }
@@ -213,7 +237,13 @@ impl Sessions {
 }
 
 async fn read_body(body: Incoming) -> Result<Bytes, Refusal> {
-    let too_large = || refusal(StatusCode::PAYLOAD_TOO_LARGE, "size", "The request is over the limit of 4 MiB. Send less at a time.");
+    let too_large = || {
+        refusal(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "size",
+            "The request is over the limit of 4 MiB. Send less at a time.",
+        )
+    };
     let declared_too_large = body.size_hint().lower() > MAX_REQUEST_BYTES as u64;
     if declared_too_large {
         // Read on for a moment, or a client that is still sending sees a reset instead of the reason.
@@ -225,7 +255,11 @@ async fn read_body(body: Incoming) -> Result<Bytes, Refusal> {
     match tokio::time::timeout(BODY_PATIENCE, Limited::new(body, MAX_REQUEST_BYTES).collect()).await {
         Ok(Ok(body)) => Ok(body.to_bytes()),
         Ok(Err(cause)) if cause.is::<LengthLimitError>() => Err(too_large()),
-        _ => Err(refusal(StatusCode::REQUEST_TIMEOUT, "time", "The request did not arrive whole within 30 seconds. Send it again.")),
+        _ => Err(refusal(
+            StatusCode::REQUEST_TIMEOUT,
+            "time",
+            "The request did not arrive whole within 30 seconds. Send it again.",
+        )),
     }
 }
 

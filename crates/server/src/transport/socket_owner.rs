@@ -10,7 +10,8 @@ pub fn is_ours(peer: SocketAddr, port: u16) -> bool {
         return true;
     }
     let SocketAddr::V4(peer) = peer else { return false };
-    let hex = |address: Ipv4Addr, port: u16| format!("{:08X}:{port:04X}", u32::from_ne_bytes(address.octets()));
+    let hex =
+        |address: Ipv4Addr, port: u16| format!("{:08X}:{port:04X}", u32::from_ne_bytes(address.octets()));
     let (from, to) = (hex(*peer.ip(), peer.port()), hex(Ipv4Addr::LOCALHOST, port));
     let mapped = format!("{:016X}{:08X}", 0, u32::from_ne_bytes([0, 0, 0xFF, 0xFF]));
     let tables = [("/proc/net/tcp", ""), ("/proc/net/tcp6", mapped.as_str())];
@@ -34,7 +35,9 @@ fn owner_in(row: &str) -> Option<u32> {
 mod tests {
     #[test]
     fn a_closed_socket_has_no_owner() {
-        let row = |rest| format!("  3: 0100007F:9C40 0100007F:223D 01 00000000:00000000 00:00000000 00000000 {rest} 1");
+        let row = |rest| {
+            format!("  3: 0100007F:9C40 0100007F:223D 01 00000000:00000000 00:00000000 00000000 {rest} 1")
+        };
         assert_eq!(super::owner_in(&row(" 1000        0 81234")), Some(1000));
         assert_eq!(super::owner_in(&row("    0        0 0")), None);
     }

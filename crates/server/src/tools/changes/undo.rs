@@ -40,16 +40,20 @@ impl Tool for ChangesUndo {
         call.audit("undoes", change.id.as_str());
         call.set_undoes(&change.id);
 
-        let mut notified: Vec<String> = subjects(&change, None).into_iter().flat_map(|subject| subject.notifies).collect();
+        let mut notified: Vec<String> =
+            subjects(&change, None).into_iter().flat_map(|subject| subject.notifies).collect();
         notified.sort();
         notified.dedup();
         call.approve_notifying(&notified, "undo a change to a meeting")?;
 
-        let apps: Vec<App> = App::ALL.into_iter().filter(|app| change.steps.iter().any(|step| step.app == *app)).collect();
+        let apps: Vec<App> =
+            App::ALL.into_iter().filter(|app| change.steps.iter().any(|step| step.app == *app)).collect();
         for &app in &apps {
             call.lock(app)?;
             if let Some(undo) = standing_undo(call, &change.id)? {
-                return Err(Error::conflict(format!("That change was already undone. To bring it back, undo change {undo}.")));
+                return Err(Error::conflict(format!(
+                    "That change was already undone. To bring it back, undo change {undo}."
+                )));
             }
             check_unchanged(call, &change, app)?;
         }
@@ -64,7 +68,8 @@ impl Tool for ChangesUndo {
         }
 
         let undone = view(call, &change);
-        let mut result = json!({ "undone": true, "undoes": change.id, "tool": change.tool, "items": undone["items"] });
+        let mut result =
+            json!({ "undone": true, "undoes": change.id, "tool": change.tool, "items": undone["items"] });
         if let Some(lost) = Some(losses(&change)).filter(|lost| !lost.is_empty()) {
             result["notRestored"] = lost.into();
         }
@@ -73,7 +78,12 @@ impl Tool for ChangesUndo {
 }
 
 fn subjects(change: &Change, app: Option<App>) -> Vec<Subject> {
-    change.steps.iter().filter(|step| app.is_none_or(|app| step.app == app)).flat_map(|step| step.subjects.clone()).collect()
+    change
+        .steps
+        .iter()
+        .filter(|step| app.is_none_or(|app| step.app == app))
+        .flat_map(|step| step.subjects.clone())
+        .collect()
 }
 
 /// Newest first.
