@@ -40,12 +40,14 @@ pub fn table() -> impl Iterator<Item = Entry> {
 }
 
 pub fn start_jobs(server: &Arc<Server>) {
-    let jobs: [(bool, fn(&Server)); 2] = [
-        (server.settings.auto_route, organizer::auto_route),
-        (server.settings.watch_recordings, voicememos::watch),
-    ];
-    for (_, job) in jobs.into_iter().filter(|(enabled, _)| *enabled) {
+    let start = |job: fn(&Server)| {
         let server = Arc::clone(server);
         std::thread::spawn(move || job(&server));
+    };
+    if server.settings.auto_route {
+        start(organizer::auto_route);
+    }
+    if server.settings.watch_recordings {
+        start(voicememos::watch);
     }
 }

@@ -80,7 +80,7 @@ impl ServerHandler for Handler {
         while let Some(event) = inbox.recv().await {
             match (event, context.meta.get_progress_token()) {
                 (Event::Question(question, answer), _) => {
-                    drop(answer.send(approval.ask(question, &context).await))
+                    let _ = answer.send(approval.ask(question, &context).await);
                 }
                 (Event::Progress(done, total), Some(token)) if self.streams && done > reported => {
                     reported = done;
