@@ -147,7 +147,10 @@ impl<F: Format> Library<F> {
     ) -> Result<String> {
         let (_lock, address) = (self.store.lock()?, &stored.address);
         let found = self.store.get(address)?.ok_or_else(changed_meanwhile)?;
-        let slot = find(&Layout::of(&found.bytes, self.store.content()), stored)?.slot.clone();
+        let layout = Layout::of(&found.bytes, self.store.content());
+        // Of identical twins the last one is removed, which leaves the others their numbers.
+        let twin = last_twin(&layout, stored).filter(|_| incoming.is_none());
+        let slot = twin.map_or_else(|| find(&layout, stored), Ok)?.slot.clone();
         let placement = Placement::default();
         self.swap(Swap { address, slot: Some(&slot), found: Some(&found), incoming, placement }, journal)?;
         Ok(slot)
@@ -230,9 +233,12 @@ fn affected_slot<'a>(slot: &'a str, before: &'a Layout, after: &'a Layout, arriv
 
 /// The item in the file as it is now, unless it was changed.
 fn find<'a, T>(layout: &'a Layout, stored: &Stored<T>) -> Result<&'a Item> {
-    let is_same = |item: &&Item| layout.digest(item) == stored.digest;
-    let as_twin = || layout.items.iter().filter(|_| stored.has_twin).rfind(is_same);
-    layout.item(&stored.slot).filter(is_same).or_else(as_twin).ok_or_else(changed_meanwhile)
+    let in_place = layout.item(&stored.slot).filter(|item| layout.digest(item) == stored.digest);
+    in_place.or_else(|| last_twin(layout, stored)).ok_or_else(changed_meanwhile)
+}
+
+fn last_twin<'a, T>(layout: &'a Layout, stored: &Stored<T>) -> Option<&'a Item> {
+    layout.items.iter().rfind(|item| stored.has_twin && layout.digest(item) == stored.digest)
 }
 
 /// An item without a UID is known by a digest of it, which an edit would change. It gets that digest as its UID.

@@ -1,0 +1,193 @@
+//! What a server may say, from a scripted one, so that these run without any server installed.
+
+use serde_json::{Value, json};
+
+use crate::servers::AUTHORIZATION;
+use crate::stub::{Request, Stub, reply};
+use crate::{PASSWORD, agenda, event, home_for, march, rows, text};
+
+/// An account with one calendar, which gives its two events on two pages. Its XML uses prefixes unlike Homeport's.
+pub fn account(request: &Request) -> Vec<u8> {
+    account_with(request, "")
+}
+
+fn account_with(request: &Request, calendar_properties: &str) -> Vec<u8> {
+    if request.headers.get("authorization").is_none_or(|given| given != AUTHORIZATION) {
+        return reply(401, "", "");
+    }
+    let item = |name: &str| {
+        let data = format!("<K:calendar-data><![CDATA[{}]]></K:calendar-data>", event(name, name, ""));
+        found(&format!("/home/plans/{name}.ics"), &format!("<getetag>\"1\"</getetag>{data}"))
+    };
+    let more = "<response><href>/home/plans/</href><status>HTTP/1.1 507 More</status></response>";
+    multistatus(&match (&*request.method, &*request.path) {
+        ("OPTIONS", _) => return reply(200, "DAV: 1, calendar-access\r\n", ""),
+        (_, "/.well-known/caldav") => return reply(301, "Location: /dav/\r\n", ""),
+        ("PROPFIND", "/dav/") => {
+            found("/dav/", "<current-user-principal><href>me/</href></current-user-principal>")
+        }
+        ("PROPFIND", "/dav/me/") => {
+            found("/dav/me/", "<K:calendar-home-set><href>/home/</href></K:calendar-home-set>")
+        }
+        ("PROPFIND", "/home/") => {
+            let kind = "<resourcetype><collection/><K:calendar/></resourcetype><sync-token>end</sync-token>";
+            found("/home/plans/", &format!("{kind}<displayname>Plans</displayname>{calendar_properties}"))
+        }
+        ("REPORT", _) if request.body.contains("multiget") => item("a") + &item("b"),
+        ("REPORT", _) if request.body.contains(">half<") => item("b") + "<sync-token>end</sync-token>",
+        ("REPORT", _) => item("a") + more + "<sync-token>half</sync-token>",
+        _ => return reply(404, "", ""),
+    })
+}
+
+fn found(href: &str, properties: &str) -> String {
+    let status = "<status>HTTP/1.1 200 OK</status>";
+    format!("<response><href>{href}</href><propstat><prop>{properties}</prop>{status}</propstat></response>")
+}
+
+fn multistatus(content: &str) -> Vec<u8> {
+    let root = r#"<multistatus xmlns="DAV:" xmlns:K="urn:ietf:params:xml:ns:caldav">"#;
+    reply(207, "", &format!("{root}{content}</multistatus>"))
+}
+
+fn query_error(stub: &Stub) -> String {
+    home_for(&stub.url).call("calendar_query", march()).error()
+}
+
+#[test]
+fn a_bare_url_leads_to_every_page_of_events_and_the_password_is_kept_nowhere() {
+    let home = home_for(&Stub::start(account).url);
+    assert_eq!(agenda(&mut home.session()), ["02 a", "02 b"]);
+    for (path, bytes) in home.files("") {
+        let content = String::from_utf8_lossy(&bytes);
+        assert_eq!(content.contains(PASSWORD) || content.contains(AUTHORIZATION), path.ends_with("password"));
+    }
+}
+
+#[test]
+fn another_host_is_sent_nothing() {
+    let other = Stub::start(account);
+    let redirect = reply(307, &format!("Location: {}/dav/\r\n", other.url), "");
+    let home_set = format!("<K:calendar-home-set><href>{}/home/</href></K:calendar-home-set>", other.url);
+    let redirecting = Stub::start(move |_| redirect.clone());
+    let pointing = Stub::start(move |request| match &*request.path {
+        "/dav/me/" => multistatus(&found("/dav/me/", &home_set)),
+        _ => account(request),
+    });
+    for stub in [redirecting, pointing] {
+        let error = query_error(&stub);
+        assert!(error.contains(&format!("points to {}", other.url)), "{error}");
+    }
+    assert_eq!(other.count(|_| true), 0);
+}
+
+#[test]
+fn a_refused_password_is_sent_once() {
+    let stub = Stub::start(account);
+    let home = home_for(&stub.url);
+    home.write("password", "wrong");
+    let session = &mut home.session();
+    for _ in 0..3 {
+        assert!(session.error("calendar_query", march()).contains("refused the username or password"));
+    }
+    assert_eq!(stub.count(|_| true), 1);
+    home.write("password", format!("{PASSWORD}\r\n"));
+    assert_eq!(agenda(session).len(), 2);
+}
+
+#[test]
+fn a_long_pause_is_observed_without_waiting_for_it() {
+    let stub = Stub::start(|_| reply(429, "Retry-After: 300\r\n", ""));
+    let home = home_for(&stub.url);
+    let session = &mut home.session();
+    for _ in 0..2 {
+        assert!(session.error("calendar_query", march()).contains("is busy. Try again in"));
+    }
+    assert_eq!(stub.count(|_| true), 1);
+}
+
+#[test]
+fn replies_that_make_no_sense_are_errors() {
+    let laughs = r#"<!DOCTYPE a [<!ENTITY b "b">]><multistatus xmlns="DAV:">&b;</multistatus>"#;
+    let endless = [&b"HTTP/1.0 207 -\r\n\r\n"[..], &vec![b' '; 65 << 20]].concat();
+    for (answer, expected) in [
+        (b"HTTP/1.1 207 -\r\nContent-Length: 9000000000\r\n\r\n".to_vec(), "over the limit of 64 MiB"),
+        (endless, "over the limit of 64 MiB"),
+        (reply(200, "", "<html>Sign in to the hotel network</html>"), "did not answer as a DAV server"),
+        (reply(207, "", laughs), "did not answer as a DAV server"),
+        (multistatus(&("<a>".repeat(100_000) + &"</a>".repeat(100_000))), "has no caldav account"),
+        (reply(302, "Location: /\r\n", ""), "redirects without end"),
+        (
+            b"HTTP/1.1 207 -\r\nContent-Length: 100\r\n\r\n<multi".to_vec(),
+            "The connection to 127.0.0.1 failed",
+        ),
+    ] {
+        let error = query_error(&Stub::start(move |_| answer.clone()));
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn one_item_that_cannot_be_fetched_is_named_and_the_rest_served() {
+    let stub = Stub::start(|request| match &*request.path {
+        _ if request.body.contains("multiget") => multistatus("\u{1}"),
+        "/home/plans/a.ics" => reply(200, "ETag: \"1\"\r\n", &event("a", "a", "")),
+        "/home/plans/b.ics" => reply(500, "", ""),
+        _ => account(request),
+    });
+    let found = home_for(&stub.url).call("calendar_query", march()).ok();
+    assert_eq!(rows(&found), ["02 a"]);
+    assert!(text(&found["warnings"][0]).contains("b.ics"), "{found}");
+}
+
+#[test]
+fn what_the_server_would_not_take_is_refused_before_it_is_sent() {
+    let read_only = "<current-user-privilege-set><privilege><read/></privilege></current-user-privilege-set>";
+    let small = "<K:max-resource-size>50</K:max-resource-size>";
+    for (properties, is_writable, expected) in
+        [(read_only, false, "read-only"), (small, true, "up to 50 bytes")]
+    {
+        let stub = Stub::start(move |request| account_with(request, properties));
+        let home = home_for(&stub.url);
+        let session = &mut home.session();
+        assert_eq!(session.ok("calendar_calendars", json!({}))["calendars"][0]["allowsModify"], is_writable);
+        let error = session.error("calendar_create_event", fair());
+        assert!(error.contains(expected), "{error}");
+        assert_eq!(stub.count(|request| request.method == "PUT"), 0);
+    }
+}
+
+#[test]
+fn a_failed_precondition_is_not_always_a_conflict() {
+    let body = r#"<error xmlns="DAV:"><valid-calendar-data xmlns="urn:ietf:params:xml:ns:caldav"/></error>"#;
+    let stub = Stub::start(move |request| match &*request.method {
+        "PUT" => reply(412, "", body),
+        _ if request.body.contains("multiget") && !request.body.contains("/a.ics") => multistatus(""),
+        _ => account(request),
+    });
+    let error = home_for(&stub.url).call("calendar_create_event", fair()).error();
+    assert!(error.contains("HTTP 412 (valid-calendar-data)"), "{error}");
+    assert_eq!(stub.count(|request| request.headers.get("if-none-match").is_some_and(|any| any == "*")), 1);
+}
+
+#[test]
+fn settings_that_could_expose_the_password_or_be_ignored_are_refused() {
+    let home = homeport_testkit::home!();
+    let url = Stub::start(account).url;
+    let failing = r#"password_command = ["sh", "-c", "echo hunter2; echo hunter2 >&2; exit 1"]"#;
+    for (settings, expected) in [
+        (format!("url = {:?}", url.replace("http", "ftp")), "must start with https://"),
+        (format!("url = {:?}", url.replace("//", "//me:hunter2@")), "must not hold a login"),
+        (format!("url = {url:?}\nusername = \"me\""), "go together"),
+        (format!("url = {url:?}\nsource = \"folder\""), "go only with"),
+        (format!("url = {url:?}"), "wants a login"),
+        (format!("url = {url:?}\nusername = \"me\"\n{failing}"), "password_command failed"),
+    ] {
+        let error = home.config(&format!("[calendar]\n{settings}")).call("calendar_query", march()).error();
+        assert!(error.contains(expected) && !error.contains("hunter2"), "{error}");
+    }
+}
+
+fn fair() -> Value {
+    json!({ "title": "Fair", "start": "2027-03-05", "calendar": "Plans" })
+}
