@@ -35,6 +35,21 @@ pub trait Restore {
         wanted: Option<&[u8]>,
         journal: &mut dyn Journal,
     ) -> Result<()>;
+
+    /// Whether `current` is the `earlier` state, which may say more, such as where in a file the thing lay.
+    fn is_back_at(&self, current: Option<&[u8]>, earlier: Option<&[u8]>) -> bool {
+        current == earlier
+    }
+
+    /// Whether `current` came of an unfinished write of `intended`, which a server may store in its own words.
+    fn came_of(&self, current: Option<&[u8]>, intended: Option<&[u8]>) -> bool {
+        current == intended
+    }
+
+    /// The same for keys whose states can change with one another's, such as those of one file's items.
+    fn holder_of(&self, key: &str) -> String {
+        key.to_owned()
+    }
 }
 
 /// For writes that are themselves a rollback, and for tests.

@@ -11,6 +11,7 @@ pub mod language_model;
 pub mod messages;
 pub mod notes;
 pub mod organizer;
+pub mod parallel;
 pub mod phone;
 pub mod recordings;
 pub mod recurrence;

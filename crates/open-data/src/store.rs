@@ -3,7 +3,6 @@
 mod dav;
 mod folder;
 pub(crate) mod lines;
-pub mod parallel;
 pub mod watch;
 
 use std::collections::BTreeMap;
@@ -30,6 +29,11 @@ pub trait Store: Send + Sync {
     /// Keeps other Homeport processes from writing meanwhile, where the store has no conditional write of its own.
     fn lock(&self) -> Result<Option<Lock>> {
         Ok(None)
+    }
+
+    /// Whether what is written may be stored in other words.
+    fn rewrites(&self) -> bool {
+        false
     }
 
     /// The resource as it is now, never from a copy.

@@ -85,11 +85,17 @@ pub fn create_private_folder(path: &Path) -> Result<()> {
 /// Writes the whole file or nothing, durably. A new file is owner-only; an existing one keeps its permissions, and
 /// a symbolic link stays one.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace_if(path, bytes, || Ok(()))
+}
+
+/// Like [`replace`], unless `check` fails. It runs after the slow part, just before the old file goes.
+pub fn replace_if(path: &Path, bytes: &[u8], check: impl FnOnce() -> Result<()>) -> Result<()> {
     let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     write_beside(path, bytes, |staged| {
         if let Ok(existing) = fs::metadata(path) {
             staged.as_file().set_permissions(existing.permissions())?;
         }
+        check().map_err(io::Error::other)?;
         staged.persist(path).map_err(|failed| failed.error)
     })
 }
@@ -116,9 +122,12 @@ fn write_beside(
         put_in_place(staged)?;
         File::open(folder)?.sync_all()
     };
-    write().map_err(|cause| match cause.kind() {
-        io::ErrorKind::AlreadyExists => Error::conflict(format!("{} already exists.", path.display())),
-        _ => failure("write", path, &cause),
+    write().map_err(|cause| match cause.downcast::<Error>() {
+        Ok(refusal) => refusal,
+        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
+            Error::conflict(format!("{} already exists.", path.display()))
+        }
+        Err(cause) => failure("write", path, &cause),
     })
 }
 

@@ -111,5 +111,5 @@ fn a_meeting_is_guarded_where_the_server_sends_invitations(server: &mut Server) 
 
 #[track_caller]
 fn undo(session: &mut homeport_testkit::Session, result: &Value) {
-    session.ok("changes_undo", json!({ "changeId": result["changeId"], "confirmUndo": true }));
+    session.ok("changes_undo", json!({ "changeId": result["changeId"] }));
 }

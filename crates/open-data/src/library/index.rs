@@ -5,12 +5,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use homeport_core::source::Warning;
-use homeport_core::{Error, Result};
+use homeport_core::{Error, Result, parallel};
 use homeport_system::sha256_hex;
 
 use super::layout::{Item, Layout};
 use super::{Format, Origin, Stored, ids};
-use crate::store::{Address, Changes, Content, Resource, Shelf, Version, parallel};
+use crate::store::{Address, Changes, Content, Resource, Shelf, Version};
 
 const MAX_WARNINGS_PER_SHELF: usize = 20;
 

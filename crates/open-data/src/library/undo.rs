@@ -4,6 +4,7 @@
 //! undo. It is stored as one line of JSON and then those bytes. An earlier state may say more, to put the item back
 //! exactly where it was: a [`Placement`] in that line, and the header and zones around the components.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use homeport_core::journal::{Journal, Restore};
@@ -70,8 +71,7 @@ impl<F: Format> Restore for Library<F> {
         let (content, slot) = (self.store.content(), slot.as_deref());
         let found = self.store.get(&address)?;
         let state = found.as_ref().and_then(|found| state_of(&Layout::of(&found.bytes, content), slot));
-        let current = current.map(decode).transpose()?;
-        if state != current.and_then(|(_, body)| state_of(&Layout::of(body, content), None)) {
+        if !self.is_back_at(state.as_deref(), current) {
             return Err(changed_meanwhile());
         }
         if state.as_deref() == wanted {
@@ -85,9 +85,41 @@ impl<F: Format> Restore for Library<F> {
         let placement = placement.unwrap_or(Placement { offsets: Vec::new(), added_zones });
         self.swap(Swap { address: &address, slot, found: found.as_ref(), incoming, placement }, journal)
     }
+
+    fn is_back_at(&self, current: Option<&[u8]>, earlier: Option<&[u8]>) -> bool {
+        current == earlier
+            || (current.is_some() && current == earlier.and_then(|state| self.bare(state)).as_deref())
+    }
+
+    /// Each write stamps the item with its time, and a server that rewords the item keeps that.
+    fn came_of(&self, current: Option<&[u8]>, intended: Option<&[u8]>) -> bool {
+        let stamps = |state: Option<&[u8]>| -> BTreeSet<String> {
+            let stamp = |line| {
+                ["DTSTAMP", "LAST-MODIFIED", "REV"].iter().find_map(|name| lines::value_of(line, name))
+            };
+            lines::each(state.unwrap_or_default())
+                .filter_map(stamp)
+                .map(|time| time.replace(['-', ':'], ""))
+                .collect()
+        };
+        current == intended
+            || (self.store.rewrites() && !stamps(intended).is_empty() && stamps(current) == stamps(intended))
+    }
+
+    fn holder_of(&self, key: &str) -> String {
+        match from_json(key.as_bytes()) {
+            Ok(Key::Items { shelf, file, .. }) => format!("{shelf}/{file}"),
+            _ => key.to_owned(),
+        }
+    }
 }
 
 impl<F: Format> Library<F> {
+    /// An item's state without what an earlier state may add. `None` for a shelf's state.
+    fn bare(&self, state: &[u8]) -> Option<Vec<u8>> {
+        state_of(&Layout::of(decode(state).ok()?.1, self.store.content()), None)
+    }
+
     pub(super) fn swap_label(
         &self,
         id: &str,

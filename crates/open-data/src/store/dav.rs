@@ -113,6 +113,10 @@ impl Store for Dav {
         self.0.changes(exact)
     }
 
+    fn rewrites(&self) -> bool {
+        true
+    }
+
     fn get(&self, address: &Address) -> Result<Option<Resource>> {
         self.0.collection(&address.shelf_id)?.fetch(&[&address.name])?.remove(0)
     }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use homeport_core::collection::CollectionKind;
 use homeport_core::source::{Status, Warning};
 use homeport_core::text::{first_chars, fold};
-use homeport_core::{Error, Result};
+use homeport_core::{Error, Result, parallel};
 use homeport_system::files::{self, Lock, STAGING_PREFIX};
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -19,7 +19,7 @@ use rustix::fs::Access;
 use super::watch::{Rules, Watcher};
 use super::{
     Address, COLOR, Changes, Content, HOLDS, Label, Resource, Shelf, Store, TITLE, Version,
-    changed_meanwhile, color_of, parallel,
+    changed_meanwhile, color_of,
 };
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -220,8 +220,7 @@ impl Store for Folder {
         match expected {
             Some(expected) => {
                 check_writable(&path)?;
-                self.check_version(address, expected)?;
-                files::replace(&path, &bytes)?;
+                files::replace_if(&path, &bytes, || self.check_version(address, expected))?;
             }
             None => files::create_new(&path, &bytes)?,
         }

@@ -17,7 +17,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use homeport_core::{Error, Result};
+use homeport_core::{Error, Result, parallel};
 use homeport_system::files::{self, STAGING_PREFIX, Stamp};
 
 use self::inotify::Notifier;
@@ -163,9 +163,7 @@ impl Watcher {
         }
         let mut gone: BTreeSet<_> = listed.files.keys().chain(&listed.subfolders).cloned().collect();
         let found = found.unwrap_or_default();
-        for (name, metadata) in
-            super::parallel::map(&found, |entry| (entry.file_name(), entry.metadata().ok()))
-        {
+        for (name, metadata) in parallel::map(&found, |entry| (entry.file_name(), entry.metadata().ok())) {
             gone.remove(&name);
             self.record(folder, &name, metadata, false, changed);
         }

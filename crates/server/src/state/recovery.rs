@@ -53,26 +53,29 @@ impl State {
     /// Whether all of it was taken back. It stops at anything that someone else has changed since, because the
     /// writes before that one may hold the only copy of what it removed; those stay, as a change that can be undone.
     pub fn roll_back(&self, source: &dyn Restore, app: App, step_id: i64) -> Result<bool> {
-        for entry_id in self.entry_ids(step_id)? {
+        let entry_ids = self.entry_ids(step_id)?;
+        for &entry_id in &entry_ids {
             let entry = self.entry(entry_id)?;
             let current = source.state(&entry.key)?;
-            let taken_back = current == entry.before || {
+            let (now, after) = (current.as_deref(), entry.after.as_deref());
+            let is_ours = if entry.finished { now == after } else { source.came_of(now, after) };
+            let taken_back = source.is_back_at(now, entry.before.as_deref()) || {
                 let mut follow = FollowRestore { state: self, app, begun: None };
-                let restore =
-                    || source.restore(&entry.key, current.as_deref(), entry.before.as_deref(), &mut follow);
-                match (current == entry.after).then(restore) {
+                let restore = || source.restore(&entry.key, now, entry.before.as_deref(), &mut follow);
+                match is_ours.then(restore) {
                     Some(Err(error))
                         if matches!(error.kind(), ErrorKind::Unavailable | ErrorKind::OutcomeUnknown) =>
                     {
                         return Err(error);
                     }
                     Some(restored) => restored.is_ok(),
-                    // An unfinished write that left something else there never happened.
-                    None => !entry.finished,
+                    // An unfinished write may have happened before the other's did, so only a lone one is dropped.
+                    None => !entry.finished && entry_ids.len() == 1,
                 }
             };
             if !taken_back {
                 self.write(Durability::Synced, |db| {
+                    db.execute("DELETE FROM entries WHERE step_id = ? AND finished = 0", [step_id])?;
                     db.execute("UPDATE steps SET done = 1 WHERE id = ?", [step_id])
                 })?;
                 return Ok(false);
