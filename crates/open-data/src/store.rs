@@ -15,6 +15,7 @@ use jiff::Timestamp;
 
 pub use dav::{Account, Dav};
 pub use folder::Folder;
+pub(crate) use homeport_core::parallel;
 
 pub trait Store: Send + Sync {
     fn content(&self) -> Content;
