@@ -181,7 +181,7 @@ fn unreadable_files_are_named_and_left_alone_while_the_rest_is_served() {
     File::create(at(&home, "home/huge.ics")).unwrap().set_len(1 << 40).unwrap();
     assert!(std::process::Command::new("mkfifo").arg(at(&home, "home/pipe.ics")).status().unwrap().success());
     home.write("vdir/private/secret.ics", "junk");
-    home.policy(json!({ "hiddenCalendars": ["private"] }));
+    home.policy(json!({ "hidden": { "calendars": ["private"] } }));
 
     let session = &mut home.session();
     assert_eq!(titles(session), ["Good", "Whole"]);
