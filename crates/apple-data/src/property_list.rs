@@ -21,7 +21,8 @@ thread_local! {
 /// `None` if the bytes are no property list, or one that nests or unpacks past the limits.
 pub fn parse(bytes: &[u8]) -> Option<Value> {
     ALLOWANCE.set(bytes.len().saturating_mul(MAX_GROWTH).min(MAX_UNPACKED_BYTES));
-    plist::from_bytes::<WithinLimits>(bytes).ok()?;
+    // The `plist` crate panics on a date before the year 0 or after 9999.
+    std::panic::catch_unwind(|| plist::from_bytes::<WithinLimits>(bytes).ok()).ok()??;
     Value::from_reader(Cursor::new(bytes)).ok()
 }
 

@@ -119,7 +119,7 @@ fn to_json(value: Plist) -> Value {
         Plist::Real(real) if real.is_finite() => real.into(),
         Plist::Real(real) => format!("real:{real}").into(),
         Plist::Data(bytes) => format!("base64:{}", BASE64_STANDARD.encode(bytes)).into(),
-        Plist::Date(date) => format!("date:{}", date_text(date)).into(),
+        Plist::Date(date) => format!("date:{}", date.to_xml_format()).into(),
         Plist::Uid(uid) => format!("uid:{}", uid.get()).into(),
         Plist::String(text) if looks_tagged(&text) => format!("{ESCAPE}{text}").into(),
         Plist::String(text) => text.into(),
@@ -150,9 +150,7 @@ fn to_plist(value: &Value) -> Result<Plist> {
 fn tagged(text: &str) -> Option<Plist> {
     Some(match text.split_once(':')? {
         ("base64", encoded) => Plist::Data(BASE64_STANDARD.decode(encoded).ok()?),
-        ("date", date) => {
-            Plist::Date(std::time::SystemTime::from(date.parse::<jiff::Timestamp>().ok()?).into())
-        }
+        ("date", date) if date.ends_with('Z') => Plist::Date(Date::from_xml_format(date).ok()?),
         ("real", real) => Plist::Real(real.parse().ok()?),
         ("uid", uid) => Plist::Uid(Uid::new(uid.parse().ok()?)),
         _ => return None,
@@ -161,13 +159,6 @@ fn tagged(text: &str) -> Option<Plist> {
 
 fn looks_tagged(text: &str) -> bool {
     tagged(text.trim_start_matches(ESCAPE)).is_some()
-}
-
-/// The `plist` crate's own formatter panics on years that it cannot write.
-fn date_text(date: Date) -> String {
-    let date = std::time::SystemTime::from(date);
-    let nearest = if date < std::time::UNIX_EPOCH { jiff::Timestamp::MIN } else { jiff::Timestamp::MAX };
-    jiff::Timestamp::try_from(date).unwrap_or(nearest).to_string()
 }
 
 #[cfg(test)]

@@ -1,19 +1,50 @@
-//! Wiring.
+//! `[messages]`: chat.db, and on a Mac the sender.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use homeport_apple_data::messages::{ChatDatabase, USUAL_PATH};
+use homeport_core::messages::{MessageSender, MessageSource};
 use homeport_core::{Error, Result};
 
 use crate::config::Config;
+use crate::platform;
 
 #[derive(Default, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Section {}
-
-pub fn open(_: &Config) -> Result<Arc<dyn homeport_core::messages::MessageSource>> {
-    Err(Error::unavailable("Not set up."))
+pub struct Section {
+    /// A chat.db, or an iPhone's sms.db, to read in place of this Mac's.
+    path: Option<PathBuf>,
 }
 
-pub fn sender(_: &Config) -> Result<Arc<dyn homeport_core::messages::MessageSender>> {
-    Err(Error::unavailable("Not set up."))
+pub fn open(config: &Config) -> Result<Arc<dyn MessageSource>> {
+    let path = match &config.file.messages.path {
+        Some(path) => config.path(path),
+        None if cfg!(target_os = "macos") => usual_path(config),
+        None => {
+            return Err(Error::unavailable(
+                "Messages is not set up. Run Homeport on a Mac, or set `path` under [messages] in config.toml to a \
+                 copy of chat.db.",
+            ));
+        }
+    };
+    Ok(Arc::new(ChatDatabase::new(path, config.region)))
+}
+
+pub fn sender(config: &Config) -> Result<Arc<dyn MessageSender>> {
+    let sender = platform::message_sender().ok_or_else(|| {
+        Error::unavailable("Sending messages needs a Mac. Run Homeport on one that is signed in to Messages.")
+    })?;
+    // Whoever reads a copy, as the demo does, does not mean to write to real people.
+    if config.file.messages.path.as_ref().is_some_and(|path| config.path(path) != usual_path(config)) {
+        return Err(Error::unavailable(
+            "Sending needs a Mac's own Messages, and this is a read-only copy. Remove `path` under [messages] in \
+             config.toml.",
+        ));
+    }
+    Ok(sender)
+}
+
+fn usual_path(config: &Config) -> PathBuf {
+    config.path(&Path::new("~").join(USUAL_PATH))
 }

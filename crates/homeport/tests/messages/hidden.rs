@@ -1,0 +1,103 @@
+//! Hidden chats, the history limit and one-time codes.
+
+use homeport_invented::messages::{Run, attributed_body};
+use serde_json::json;
+
+use super::*;
+
+#[test]
+fn one_time_codes_are_masked_and_unsearchable_unless_the_policy_shows_them() {
+    let world = World::new();
+    let chat = world.one_to_one("55501", "SMS").unwrap();
+    let marked = [("🙂 Here: ", false), ("xq-77z", true), (" for 12 minutes", false)];
+    let marked = attributed_body(&marked.map(|(text, is_one_time_code)| Run {
+        text,
+        is_one_time_code,
+        ..Run::default()
+    }));
+    world.post(&chat, THEM, at(0), &[("attributedBody", &marked)]).unwrap();
+    world.post(&chat, THEM, at(1), &[("text", &"O seu código de verificação é 482913")]).unwrap();
+    world.say(&chat, THEM, at(2), "Order 731905 arrives at 1830").unwrap();
+
+    let mut session = world.home.session();
+    let totals = |session: &mut Session| {
+        ["xq-77z", "482913", "e 4", "731905", "verificacao"]
+            .map(|search| query(session, json!({ "search": search }))["total"].clone())
+    };
+    let masked = [
+        "Order 731905 arrives at 1830",
+        "O seu código de verificação é ••••••",
+        "🙂 Here: •••••• for 12 minutes",
+    ];
+    assert_eq!(texts(&query(&mut session, json!({}))), masked);
+    assert_eq!(texts(&query(&mut session, json!({ "id": 2 }))), [masked[1]]);
+    assert_eq!(totals(&mut session), [0, 0, 0, 1, 1]);
+    world.home.policy(json!({ "showOneTimeCodes": true }));
+    assert_eq!(totals(&mut session), [1, 1, 1, 1, 1]);
+    assert_eq!(texts(&query(&mut session, json!({ "id": 2 }))), ["O seu código de verificação é 482913"]);
+}
+
+/// With `secrets`, the same database has further rows in hidden places.
+fn library(secrets: bool, now: Timestamp) -> World {
+    let world = World::new();
+    world.contact("Ana Araújo", "TEL:07700 900482");
+    let (rui, choir) =
+        (world.one_to_one(RUI, "iMessage").unwrap(), world.group("Choir", &[ANA, RUI]).unwrap());
+    let open = world.say(&rui, THEM, now, "open word").unwrap();
+    world.say(&choir, THEM, now, "her word in the group").unwrap();
+    if secrets {
+        let old = world.say(&rui, THEM, at(0), "old word").unwrap();
+        world.edit(&old, now, "old word, edited").unwrap();
+        world.set(&open, "thread_originator_guid", &old.guid).unwrap();
+        let surprise = world.group("Surprise Party", &[RUI, "+12025550199"]).unwrap();
+        for chat in [
+            world.one_to_one(ANA, "iMessage").unwrap(),
+            world.one_to_one(ANA, "SMS").unwrap(),
+            surprise.clone(),
+        ] {
+            let message = world.say(&chat, THEM, now, "secret word").unwrap();
+            world.set(&message, "is_read", &0).unwrap();
+            world.say(&chat, ME, now, "secret word").unwrap();
+            world.react(&chat, THEM, now, &open, 2000, None).unwrap();
+        }
+        let in_both = world.say(&rui, THEM, now, "secret word").unwrap();
+        world
+            .connection
+            .execute("INSERT INTO chat_message_join VALUES (?, ?, 0)", [surprise.id, in_both.id])
+            .unwrap();
+        let in_no_chat = world.say(&choir, THEM, now, "secret word").unwrap();
+        world
+            .connection
+            .execute("DELETE FROM chat_message_join WHERE message_id = ?", [in_no_chat.id])
+            .unwrap();
+    }
+    world
+}
+
+#[test]
+fn answers_are_the_same_whether_or_not_hidden_messages_exist() {
+    let now = Timestamp::now();
+    let worlds = [true, false].map(|secrets| library(secrets, now));
+    let mut questions =
+        vec![json!({}), json!({ "limit": 1 }), json!({ "unread": true }), json!({ "since": "2020-01-01" })];
+    questions.extend(["word", "secret", "old"].map(|search| json!({ "search": search })));
+    questions.extend([ANA, RUI, "Ana", "0199"].map(|handle| json!({ "handle": handle })));
+    questions.extend(["Surprise Party", "r", ANA].map(|chat| json!({ "chat": chat })));
+    questions.extend((1..16).flat_map(|id| [json!({ "around": id }), json!({ "id": id })]));
+    assert_eq!(worlds[0].query(json!({ "search": "secret" }))["total"], 8);
+
+    for her in [ANA, "07700 900482", "ana araujo", "iMessage;-;+447700900482"] {
+        let [with, without] = worlds.each_ref().map(|world| {
+            world
+                .home
+                .policy(json!({ "hidden": { "chats": [her, " surprise party"] }, "messageHistoryDays": 30 }));
+            let mut session = world.home.session();
+            let ask =
+                |question: &Value| session.call("messages_query", question.clone()).unfenced().to_owned();
+            questions.iter().map(ask).collect::<Vec<_>>()
+        });
+        assert_eq!(with, without, "{her}");
+        assert!(with[0].contains("her word in the group") && with[0].contains("open word"));
+    }
+    assert_eq!(worlds[0].texts(json!({ "handle": ANA })), ["her word in the group"]);
+}
