@@ -77,21 +77,21 @@ fn library(secrets: bool, now: Timestamp) -> World {
 #[test]
 fn answers_are_the_same_whether_or_not_hidden_messages_exist() {
     let now = Timestamp::now();
-    let worlds = [true, false].map(|secrets| library(secrets, now));
+    let mut worlds =
+        [true, false].map(|secrets| library(secrets, now)).map(|world| (world.home.session(), world));
     let mut questions =
         vec![json!({}), json!({ "limit": 1 }), json!({ "unread": true }), json!({ "since": "2020-01-01" })];
     questions.extend(["word", "secret", "old"].map(|search| json!({ "search": search })));
     questions.extend([ANA, RUI, "Ana", "0199"].map(|handle| json!({ "handle": handle })));
     questions.extend(["Surprise Party", "r", ANA].map(|chat| json!({ "chat": chat })));
     questions.extend((1..16).flat_map(|id| [json!({ "around": id }), json!({ "id": id })]));
-    assert_eq!(worlds[0].query(json!({ "search": "secret" }))["total"], 8);
+    assert_eq!(query(&mut worlds[0].0, json!({ "search": "secret" }))["total"], 8);
 
     for her in [ANA, "07700 900482", "ana araujo", "iMessage;-;+447700900482"] {
-        let [with, without] = worlds.each_ref().map(|world| {
+        let [with, without] = worlds.each_mut().map(|(session, world)| {
             world
                 .home
                 .policy(json!({ "hidden": { "chats": [her, " surprise party"] }, "messageHistoryDays": 30 }));
-            let mut session = world.home.session();
             let ask =
                 |question: &Value| session.call("messages_query", question.clone()).unfenced().to_owned();
             questions.iter().map(ask).collect::<Vec<_>>()
@@ -99,5 +99,5 @@ fn answers_are_the_same_whether_or_not_hidden_messages_exist() {
         assert_eq!(with, without, "{her}");
         assert!(with[0].contains("her word in the group") && with[0].contains("open word"));
     }
-    assert_eq!(worlds[0].texts(json!({ "handle": ANA })), ["her word in the group"]);
+    assert_eq!(worlds[0].1.texts(json!({ "handle": ANA })), ["her word in the group"]);
 }

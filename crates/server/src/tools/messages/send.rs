@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::call::{AllowedRecipient, Call, Quota, shell_word};
+use crate::call::{Call, Quota, shell_word};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
 
 const WATCH: Duration = Duration::from_secs(6);
@@ -42,8 +42,9 @@ impl Tool for MessagesSend {
     type Args = Args;
 
     fn run(call: &Call<'_>, Args { to, body, confirm_send }: Args) -> Result<Value> {
-        let recipient = visible_recipient(call, &to)?;
+        let recipient = call.allowed_recipient(&to)?;
         let to = recipient.handle();
+        check_not_hidden(call, to)?;
         call.audit("to", to);
         if body.contains('\0') {
             return Err(Error::invalid("Not sent. The body holds a NUL character. Remove it."));
@@ -95,15 +96,15 @@ impl Tool for MessagesSend {
 }
 
 /// A hidden chat cannot be written to, and is refused in the same words as a stranger.
-fn visible_recipient(call: &Call<'_>, to: &str) -> Result<AllowedRecipient> {
-    let (recipient, hidden) = (call.allowed_recipient(to)?, super::hidden(call));
-    if !hidden.chats.is_empty() && call.messages()?.hides(recipient.handle(), &hidden)? {
+fn check_not_hidden(call: &Call<'_>, handle: &str) -> Result<()> {
+    let hidden = super::hidden(call);
+    if !hidden.chats.is_empty() && call.messages()?.hides(handle, &hidden)? {
         return Err(Error::denied(format!(
             "Not sent. Recipient is not enrolled. The owner can allow it with `homeport recipient add {}`.",
-            shell_word(recipient.handle())
+            shell_word(handle)
         )));
     }
-    Ok(recipient)
+    Ok(())
 }
 
 fn watch(
