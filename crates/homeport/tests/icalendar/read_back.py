@@ -26,7 +26,9 @@ def check_zones(calendar: icalendar.Calendar) -> None:
         own, known = definition.to_tz(lookup_tzid=False), definition.to_tz()
         for month in range(5, 13):
             noon = datetime(2027, month, 15, 12, tzinfo=known)
-            assert noon.replace(tzinfo=own).utcoffset() == noon.utcoffset(), definition.tz_name
+            assert noon.replace(tzinfo=own).utcoffset() == noon.utcoffset(), (
+                definition.tz_name
+            )
 
 
 events, todos = [], []
