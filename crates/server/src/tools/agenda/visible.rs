@@ -33,9 +33,10 @@ impl Visible {
         let listing = kind.source(call)?.collections()?;
         let (hidden, mut all): (Vec<_>, Vec<_>) =
             listing.items.into_iter().partition(|one| is_named(kind.hidden(call), one));
-        let mut writable = all.iter_mut().filter(|one| one.allows_modify);
-        if let (Some(only), None) = (writable.next(), writable.next()) {
-            only.is_default = true;
+        if !all.iter().any(|one| one.is_default)
+            && let Some(first) = all.iter_mut().find(|one| one.allows_modify)
+        {
+            first.is_default = true;
         }
         let visible = Self { kind, all, hidden_ids: hidden.into_iter().map(|one| one.id).collect() };
         visible.pass_on(call, &listing.warnings);
