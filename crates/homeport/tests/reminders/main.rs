@@ -1,0 +1,20 @@
+//! The reminder tools, through the binary.
+
+#[path = "../agenda/mod.rs"]
+mod agenda;
+mod bulk;
+mod lists;
+mod query;
+mod single;
+
+use homeport_testkit::Session;
+use serde_json::{Value, json};
+
+fn create(session: &mut Session, fields: Value) -> Value {
+    session.ok("reminders_create", fields)["created"].take()
+}
+
+/// One key of every reminder in a list, completed ones included.
+fn in_list(session: &mut Session, list: &str, key: &str) -> Value {
+    agenda::column(&session.ok("reminders_query", json!({ "list": list, "status": "all" }))["reminders"], key)
+}
