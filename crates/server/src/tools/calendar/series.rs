@@ -54,7 +54,6 @@ impl Part {
 
 impl<'a> Series<'a> {
     pub fn for_writing(call: &Call<'a>, calendars: &Visible, id: &str) -> Result<Self> {
-        call.audit("id", id);
         let source = call.calendar()?;
         let Some(first) = source.event(id)?.filter(|first| calendars.get(&first.event.calendar_id).is_some())
         else {
@@ -63,6 +62,7 @@ impl<'a> Series<'a> {
                 "There is no event with id \"{id}\". Find it with calendar_query."
             )));
         };
+        call.audit("id", id);
         calendars.writable(&first.event.calendar_id)?;
         Ok(Self { first, source, zone: call.zone(), now: call.now() })
     }

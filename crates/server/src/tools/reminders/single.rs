@@ -87,9 +87,9 @@ fn change(
     id: &str,
     patch: impl FnOnce(&Visible, &Reminder) -> Result<ReminderPatch>,
 ) -> Result<Value> {
-    call.audit("id", id);
     let lists = Visible::lists(call)?;
     let old = find(call, &lists, id)?;
+    call.audit("id", id);
     let patch = patch(&lists, &old)?;
     let completes = patch.completed == Some(true);
     let updated = update(call, &lists, &old, patch)?;
@@ -117,10 +117,10 @@ impl Tool for Delete {
     type Args = DeleteArgs;
 
     fn run(call: &Call<'_>, args: DeleteArgs) -> Result<Value> {
-        call.audit("id", args.id.as_str());
         call.audit("confirmed", args.confirm_delete);
         let lists = Visible::lists(call)?;
         let reminder = find(call, &lists, &args.id)?;
+        call.audit("id", args.id);
         lists.writable(&reminder.list_id)?;
         if !args.confirm_delete {
             return Ok(json!({
