@@ -35,7 +35,7 @@ pub struct EventFields {
     /// For an all-day event, its last day.
     pub end: Option<String>,
     pub all_day: Option<bool>,
-    /// Title.
+    /// A calendar's title.
     pub calendar: Option<String>,
     pub calendar_id: Option<String>,
     pub location: Option<String>,

@@ -22,7 +22,7 @@ pub struct Args {
     start: TypedDate,
     /// A plain date includes that day.
     end: TypedDate,
-    /// Title. Default: all calendars.
+    /// A calendar's title. Default: all calendars.
     calendar: Option<String>,
     calendar_id: Option<String>,
     /// Text in the title, location or notes.

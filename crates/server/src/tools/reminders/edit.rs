@@ -118,7 +118,7 @@ fn rule(given: Option<GivenRule>, call: &Call<'_>, due: Option<Moment>) -> Resul
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Basics {
-    /// Title.
+    /// A list's title.
     pub list: Option<String>,
     pub list_id: Option<String>,
     /// yyyy-MM-dd, or yyyy-MM-ddTHH:mm to ring then.

@@ -16,7 +16,7 @@ use crate::tools::agenda::{Visible, fields};
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Filter {
-    /// Title.
+    /// A list's title.
     pub list: Option<String>,
     pub list_id: Option<String>,
     pub status: Option<Status>,
