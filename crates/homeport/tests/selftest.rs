@@ -19,7 +19,7 @@ fn it_passes_beside_a_library_and_leaves_that_as_it_was() {
         "library/contacts/people/ana.vcf",
         "BEGIN:VCARD\r\nVERSION:3.0\r\nUID:ana\r\nFN:Ana\r\nEND:VCARD\r\n",
     );
-    home.config(&plan.config());
+    home.config(plan.config().split("[notes]").next().unwrap());
     let all_time = json!({ "start": "2000-01-01", "end": plan.now.date().to_string(), "limit": 0 });
     for (tool, arguments) in [("calendar_query", all_time), ("reminders_query", json!({ "limit": 0 }))] {
         let found = home.call(tool, arguments).ok();
