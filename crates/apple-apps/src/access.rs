@@ -157,12 +157,14 @@ impl Access {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        let mut authorization = self.authorization();
-        if authorization == Authorization::NotDetermined {
+        if self.authorization() == Authorization::NotDetermined {
             self.request(PROMPT_PATIENCE);
-            authorization = self.authorization();
         }
-        match authorization {
+        self.check_without_asking()
+    }
+
+    pub(crate) fn check_without_asking(&self) -> Result<()> {
+        match self.authorization() {
             Authorization::Granted | Authorization::Unknown => Ok(()),
             refused => Err(self.permission.refusal(refused)),
         }

@@ -8,7 +8,7 @@ use homeport_core::Result;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 /// Notifications wait while a script holds the main thread, so nothing is trusted for longer than this.
-const MAX_AGE: Duration = Duration::from_secs(300);
+const MAX_AGE: Duration = Duration::from_secs(60);
 
 /// Counts a store's change notifications.
 #[derive(Debug, Clone, Default)]

@@ -12,8 +12,11 @@ use serde::{Deserialize, Serialize};
 use crate::Outcome;
 use crate::components::Components;
 
-/// One `EKEventStore`. Each call starts from a reset store, and commits what it changes.
+/// One `EKEventStore`. Each call commits what it changes, and keeps no object.
 pub trait EventKit {
+    /// Forgets what the store has fetched, and what a failed save left pending.
+    fn reset(&self) -> Outcome<()>;
+
     /// The name of the zone in which all-day events and floating times are given.
     fn default_zone(&self) -> Outcome<String>;
 

@@ -5,46 +5,39 @@
 
 mod app;
 mod html;
+mod recent;
 mod scripted;
 
-use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use homeport_core::journal::{Journal, Restore};
 use homeport_core::notes::{AppendRisk, Note, NoteFolder, NoteFormat, NoteSource, Preview, no_such_note};
-use homeport_core::search::{Indexed, fold_fields};
+use homeport_core::search::Indexed;
 use homeport_core::source::{Listing, Shared, Snapshot, Source, Status, Warning};
 use homeport_core::{Error, Result};
 use jiff::{SignedDuration, Timestamp};
-use parking_lot::Mutex;
 
 use self::app::{App, Html};
+use self::recent::Recent;
 use self::scripted::Scripted;
 use crate::access::{Access, Permission, Privacy};
 use crate::scripts::{Script, Scripts};
 use crate::state;
 
 pub const DEADLINE: Duration = Duration::from_secs(45);
-/// How long a written note is read from the app: at least the first, then until the database has it or the second.
-const LAG: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(600)];
 
 pub struct AppleNotes {
     database: Arc<dyn NoteSource>,
     scripted: Scripted,
     access: Access,
-    written: Mutex<HashMap<String, Written>>,
-}
-
-struct Written {
-    note: Shared<Note>,
-    /// As read back, if it was. While the note's HTML is this, it holds nothing that a rewrite would lose.
-    html: Option<String>,
-    at: Instant,
+    recent: Recent,
 }
 
 impl AppleNotes {
     pub fn new(
+        state_folder: &Path,
         database: Arc<dyn NoteSource>,
         privacy: Arc<dyn Privacy>,
         scripts: Arc<Scripts>,
@@ -52,9 +45,9 @@ impl AppleNotes {
     ) -> Self {
         Self {
             database,
-            scripted: Scripted::new(App { scripts, deadline }),
+            scripted: Scripted::new(App { scripts, deadline }, state_folder.join("notes-accounts-checked")),
             access: Access::new(Permission::Notes, privacy),
-            written: Mutex::default(),
+            recent: Recent::new(state_folder.join("notes-written.json")),
         }
     }
 
@@ -64,34 +57,24 @@ impl AppleNotes {
 
     /// The note as the database has it, unless the database cannot be trusted on it.
     fn stored(&self, id: &str) -> Option<Shared<Note>> {
-        self.forget_saved();
-        if self.written.lock().contains_key(id) { None } else { self.database.note(id).ok().flatten() }
+        if self.is_unsaved(id) { None } else { self.database.note(id).ok().flatten() }
     }
 
-    fn forget_saved(&self) {
-        self.written.lock().retain(|id, written| {
-            let is_saved = || {
-                self.database.note(id).ok().flatten().is_some_and(|stored| is_current(&stored, &written.note))
-            };
-            let age = written.at.elapsed();
-            age < LAG[0] || (age < LAG[1] && !is_saved())
-        });
+    fn is_unsaved(&self, id: &str) -> bool {
+        self.recent.is_unsaved(id, &*self.database)
     }
 
-    /// Reads a note back after a write. The write stands even if that fails, so then `expected` is all we know.
-    fn remember(&self, expected: Note) -> Shared<Note> {
+    fn write(&self, write: impl FnOnce() -> Result<Note>) -> Result<Shared<Note>> {
+        let now = Timestamp::now();
+        let written = write();
         self.scripted.changes.note();
-        let id = expected.id.clone();
-        let read_back = || {
-            let note = self.app().note(&id)?.ok_or_else(no_such_note)?;
-            Ok::<_, Error>((note, self.app().text(&id)?, Some(self.app().html(&id)?.text)))
-        };
-        let (mut note, text, html) = read_back().unwrap_or((expected, String::new(), None));
-        note.characters = html.as_ref().map(|_| text.chars().count());
-        let folded = fold_fields(&[&note.title, &text]);
-        let note = Indexed::shared_with_text(note, folded);
-        self.written.lock().insert(id, Written { note: Arc::clone(&note), html, at: Instant::now() });
-        note
+        Ok(self.recent.record(self.app(), Note { modified: Some(now), ..written? }, now))
+    }
+
+    /// The folders of the accounts that the database lacks.
+    fn other_folders(&self, stored: &[NoteFolder]) -> Result<Vec<NoteFolder>> {
+        // A read that the database can answer should not wait behind a prompt.
+        self.scripted.other_folders(stored, || self.access.check_without_asking())
     }
 
     /// The note and HTML that an append would rewrite, and what that would do to them.
@@ -103,11 +86,13 @@ impl AppleNotes {
         let html = self.app().html(id)?;
         let stored = self.database.note(id).ok().flatten();
         let stored_risk = stored.as_ref().and_then(|_| self.database.append_risk(id).ok());
-        let is_ours = self.written.lock().get(id).is_some_and(|ours| ours.html.as_ref() == Some(&html.text));
+        let is_ours = self.recent.is_as_written(id, &html.text);
         let risk = match (stored_risk, html::append_risk(&html)) {
             (Some(lost @ AppendRisk::Destroys(_)), _) | (_, lost @ AppendRisk::Destroys(_)) => lost,
             _ if is_ours && !html.text.contains("<u>") => AppendRisk::None,
-            (Some(risk), _) if stored.is_some_and(|stored| is_current(&stored, &live)) => risk,
+            (Some(risk), _) if stored.is_some_and(|stored| is_current(stored.modified, live.modified)) => {
+                risk
+            }
             (_, risk) => risk,
         };
         Ok((live, html, risk))
@@ -118,16 +103,15 @@ impl NoteSource for AppleNotes {
     fn folders(&self) -> Result<Vec<NoteFolder>> {
         let Ok(mut folders) = self.database.folders() else { return self.scripted.folders(&[]) };
         // The listing of notes says so if this fails.
-        folders.extend(self.scripted.folders(&folders).unwrap_or_default());
+        folders.extend(self.other_folders(&folders).unwrap_or_default());
         Ok(folders)
     }
 
     fn notes(&self, with_bodies: bool) -> Result<Snapshot<Note>> {
-        let from_app =
-            |stored: &[NoteFolder]| self.scripted.notes(&self.scripted.folders(stored)?, with_bodies);
+        let from_app = |folders: Result<Vec<NoteFolder>>| self.scripted.notes(&folders?, with_bodies);
         let (mut listed, others) = match self.database.folders() {
-            Ok(stored) => (self.database.notes(with_bodies)?, from_app(&stored)),
-            Err(_) => (from_app(&[])?, Ok(Listing { items: Arc::default(), warnings: Vec::new() })),
+            Ok(stored) => (self.database.notes(with_bodies)?, from_app(self.other_folders(&stored))),
+            Err(_) => return from_app(self.scripted.folders(&[])),
         };
         let others = others.unwrap_or_else(|error| {
             let text =
@@ -135,21 +119,19 @@ impl NoteSource for AppleNotes {
             Listing { items: Arc::default(), warnings: vec![Warning { place: None, text }] }
         });
         listed.warnings.extend(others.warnings);
-        self.forget_saved();
-        let written = self.written.lock();
-        if written.is_empty() && others.items.is_empty() {
+        let mut unsaved = self.recent.unsaved(self.app(), &*self.database);
+        if unsaved.is_empty() && others.items.is_empty() {
             return Ok(listed);
         }
-        let mut unlisted: HashMap<&String, &Written> = written.iter().collect();
-        // A note that has been moved or edited since our write is shown as it is now.
-        let newest = |note: &Shared<Note>| match unlisted.remove(&note.id) {
-            Some(ours) if ours.note.folder_id == note.folder_id && is_current(&ours.note, note) => {
-                Arc::clone(&ours.note)
-            }
-            _ => Arc::clone(note),
+        // A note that has been moved, locked or edited since our write is shown as it is now.
+        let newest = |note: &Shared<Note>| {
+            let is_same = |ours: &Shared<Note>| {
+                ours.folder_id == note.folder_id && !note.locked && is_current(ours.modified, note.modified)
+            };
+            unsaved.remove(&note.id).filter(is_same).unwrap_or_else(|| Arc::clone(note))
         };
         let mut notes: Vec<_> = listed.items.iter().chain(others.items.iter()).map(newest).collect();
-        notes.extend(unlisted.into_values().map(|ours| Arc::clone(&ours.note)));
+        notes.extend(unsaved.into_values());
         Ok(Listing { items: notes.into(), warnings: listed.warnings })
     }
 
@@ -162,7 +144,7 @@ impl NoteSource for AppleNotes {
         }
         match self.app().note(id) {
             // Otherwise a missing note would answer differently from a hidden one, which the database has.
-            Err(_) if self.database.folders().is_ok() && !self.written.lock().contains_key(id) => Ok(None),
+            Err(_) if self.database.folders().is_ok() && !self.is_unsaved(id) => Ok(None),
             found => Ok(found?.map(Indexed::shared)),
         }
     }
@@ -191,7 +173,7 @@ impl NoteSource for AppleNotes {
         if self.stored(id).is_some() {
             return self.database.preview(id);
         }
-        let kept = self.scripted.preview(id).filter(|_| !self.written.lock().contains_key(id));
+        let kept = self.scripted.preview(id).filter(|_| !self.is_unsaved(id));
         kept.map_or_else(|| Ok(Preview::of(&self.app().text(id)?)), Ok)
     }
 
@@ -203,14 +185,16 @@ impl NoteSource for AppleNotes {
         _: &mut dyn Journal,
     ) -> Result<Shared<Note>> {
         let html = format!("<h1>{}</h1>{html}", html_escape::encode_text(title));
-        Ok(self.remember(Note {
-            id: self.app().create(folder_id, &html)?,
-            folder_id: folder_id.to_owned(),
-            title: title.to_owned(),
-            modified: Some(Timestamp::now()),
-            locked: false,
-            characters: None,
-        }))
+        self.write(|| {
+            Ok(Note {
+                id: self.app().create(folder_id, &html)?,
+                folder_id: folder_id.to_owned(),
+                title: title.to_owned(),
+                modified: None,
+                locked: false,
+                characters: None,
+            })
+        })
     }
 
     fn append_risk(&self, id: &str) -> Result<AppendRisk> {
@@ -224,8 +208,7 @@ impl NoteSource for AppleNotes {
                 "Nothing was added, since that would lose {lost}. Create a new note."
             )));
         }
-        self.app().append(id, &examined, html)?;
-        Ok(self.remember(Note { modified: Some(Timestamp::now()), ..note }))
+        self.write(|| self.app().append(id, &examined, html).map(|()| note))
     }
 
     fn can_undo(&self) -> bool {
@@ -265,12 +248,10 @@ impl Source for AppleNotes {
     }
 }
 
-/// Whether `copy` is as new as `original`. Scripts give times in whole seconds.
-fn is_current(copy: &Note, original: &Note) -> bool {
-    let is_behind = |(copy, original): (Timestamp, Timestamp)| {
-        original.duration_since(copy) >= SignedDuration::from_secs(1)
-    };
-    copy.modified.zip(original.modified).is_some_and(|times| !is_behind(times))
+/// Whether a copy is as new as the original, by their modification times. Scripts give those in whole seconds.
+fn is_current(copy: Option<Timestamp>, original: Option<Timestamp>) -> bool {
+    copy.zip(original)
+        .is_some_and(|(copy, original)| copy.duration_until(original) < SignedDuration::from_secs(1))
 }
 
 fn locked() -> Error {

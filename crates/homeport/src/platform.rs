@@ -63,7 +63,13 @@ pub fn contacts() -> Option<Arc<dyn ContactSource>> {
 
 pub fn notes(database: Arc<dyn NoteSource>) -> Option<Arc<dyn NoteSource>> {
     let mac = native::frameworks()?;
-    Some(Arc::new(AppleNotes::new(database, mac.privacy, mac.scripts, notes::DEADLINE)))
+    Some(Arc::new(AppleNotes::new(
+        &crate::config::home().ok()?,
+        database,
+        mac.privacy,
+        mac.scripts,
+        notes::DEADLINE,
+    )))
 }
 
 pub fn message_sender() -> Option<Arc<dyn MessageSender>> {

@@ -38,17 +38,20 @@ pub fn open(changes: Changes) -> Box<dyn EventKit> {
 }
 
 impl Store {
-    /// The reset drops what a failed save left pending, and what the store remembers from before a grant or a sync.
     fn with<R>(&self, call: impl FnOnce(&EKEventStore) -> Outcome<R>) -> Outcome<R> {
         let store = self.0.as_ref().map_err(Fault::clone)?;
-        guarded(|| {
-            unsafe { store.reset() };
-            call(store)
-        })
+        guarded(|| call(store))
     }
 }
 
 impl EventKit for Store {
+    fn reset(&self) -> Outcome<()> {
+        self.with(|store| {
+            unsafe { store.reset() };
+            Ok(())
+        })
+    }
+
     fn default_zone(&self) -> Outcome<String> {
         guarded(|| Ok(NSTimeZone::defaultTimeZone().name().to_string()))
     }
@@ -137,7 +140,7 @@ impl EventKit for Store {
 
     fn remove_event(&self, address: &Address, span: Span) -> Outcome<()> {
         self.with(|store| unsafe {
-            store.removeEvent_span_commit_error(&*event(store, address)?, ek_span(span), true).map_err(fault)
+            saved(store.removeEvent_span_commit_error(&*event(store, address)?, ek_span(span), true))
         })
     }
 
@@ -223,7 +226,7 @@ fn reminder(store: &EKEventStore, id: &str) -> Option<Retained<EKReminder>> {
     unsafe { store.calendarItemWithIdentifier(&string(id)) }?.downcast().ok()
 }
 
-/// Saving what has not changed returns NO without an error, which objc2 reports under a domain of its own.
+/// A save or removal with nothing to do returns NO without an error, which objc2 reports under a domain of its own.
 fn saved(result: Result<(), Retained<NSError>>) -> Outcome<()> {
     match result.map_err(fault) {
         Err(Fault::Code(domain, _)) if domain == "__objc2.missingError" => Ok(()),

@@ -88,9 +88,13 @@ impl Details {
                 let former = self.local_start(mac_zone);
                 for rule in item.rules.iter_mut().filter(|_| former != start) {
                     rule.follow(former.date(), start.date())?;
-                    // The end moves along, or a later start would drop the last occurrence.
+                    // The end moves along if it would otherwise drop or add a last occurrence.
                     let shift = |until| {
                         let last = self.own_zone(mac_zone).to_datetime(until);
+                        let reaches = |start: DateTime| start.time() <= last.time();
+                        if former.date() == start.date() && reaches(former) == reaches(start) {
+                            return until;
+                        }
                         local_instant(last.saturating_add(start.duration_since(former)), &zone)
                     };
                     rule.until = rule.until.map(shift);

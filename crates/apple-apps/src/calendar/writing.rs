@@ -1,9 +1,9 @@
 //! Creating, changing and deleting events, each journalled and read back.
 
-use homeport_core::Result;
 use homeport_core::calendar::{EventPatch, NewEvent, Target};
 use homeport_core::journal::Journal;
 use homeport_core::time::Window;
+use homeport_core::{Error, Result};
 use jiff::tz::TimeZone;
 
 use super::details::Details;
@@ -116,13 +116,19 @@ impl Editor<'_> {
         let intended = before.as_ref().and_then(|before| before.after_removal(target));
         state::begin(journal, &key.text(), before.as_ref(), intended.as_ref())?;
         self.remove(&aim)?;
+        let after = self.series(&key)?;
+        if after == before {
+            return Err(Error::unavailable(
+                "Calendar reported no error, but the event is still there. Delete it in Calendar.",
+            ));
+        }
         if !aim.event.attendees.is_empty() {
             journal.cannot_restore("the attendees, whom macOS does not let other apps invite");
         }
         if matches!(target, Target::This(_)) {
             journal.cannot_restore("its place in the series: an undo brings it back as an event of its own");
         }
-        self.finish(&key, journal)
+        state::finish(journal, &key.text(), after.as_ref())
     }
 
     /// Saves what differs between an event's details and `wanted`, or makes a new event.

@@ -21,6 +21,8 @@ use crate::worker::Worker;
 use crate::{Changes, Fault, Outcome, state};
 
 const DEADLINE: Duration = Duration::from_secs(30);
+/// A long-lived store goes stale, but a reset is too slow for each of the many look-ups in one tool call.
+const RESET_AFTER: Duration = Duration::from_millis(250);
 pub const COLLECTION_KEY: &str = "collection:";
 
 pub struct Store {
@@ -29,6 +31,7 @@ pub struct Store {
     pub access: Access,
     pub changes: Changes,
     worker: Worker<dyn EventKit>,
+    last_reset: Cache<()>,
     calendars: Cache<Vec<Collection>>,
     /// A calendar that an undo brings back has a new identifier, while its items' states name the old one.
     successors: Mutex<HashMap<String, String>>,
@@ -55,6 +58,7 @@ impl Store {
             permission,
             access: Access::new(permission, privacy),
             worker: Worker::new(move || open(notified)),
+            last_reset: Cache::lasting(RESET_AFTER, &changes),
             calendars: Cache::new(&changes),
             changes,
             successors: Mutex::default(),
@@ -84,6 +88,8 @@ impl Store {
         call: impl FnOnce(&dyn EventKit) -> Outcome<R> + Send + 'static,
     ) -> Result<R> {
         self.access.check()?;
+        let reset = || self.worker.run(DEADLINE, |kit| kit.reset());
+        drop(self.last_reset.get(|| reset().map_err(|fault| fault.explain(self.permission, Effect::Reads)))?);
         self.worker.run(DEADLINE, |kit| call(kit)).map_err(|fault| fault.explain(self.permission, effect))
     }
 

@@ -70,7 +70,11 @@ impl App {
                 accepts_notes: !is_trash,
             })
         };
-        Ok(account.folder_ids.iter().filter_map(folder).collect())
+        let folders: Vec<_> = account.folder_ids.iter().filter_map(folder).collect();
+        if folders.is_empty() && !account.folder_ids.is_empty() {
+            return Err(Fault::NoResult.explain(Permission::Notes, Effect::Reads));
+        }
+        Ok(folders)
     }
 
     pub fn notes(&self, folder_id: &str) -> Result<Vec<Note>> {

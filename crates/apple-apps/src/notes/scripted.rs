@@ -1,12 +1,16 @@
 //! Listing, by Apple Events, the accounts that the database cannot give.
 
 use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use homeport_core::Result;
 use homeport_core::notes::{Bodies, Note, NoteFolder, Preview, no_such_note};
 use homeport_core::search::Indexed;
 use homeport_core::source::{Listing, Snapshot};
+use homeport_system::files;
 use parking_lot::Mutex;
 
 use super::app::App;
@@ -15,25 +19,29 @@ use crate::cache::Cache;
 
 /// Notes announces no changes, so what it listed is trusted just long enough to serve one call.
 const LISTING_AGE: Duration = Duration::from_secs(3);
-/// When the database holds every account, or Notes cannot be asked, asking again would only slow each call.
-const SURVEY_AGE: Duration = Duration::from_secs(600);
+const SURVEY_AGE: Duration = Duration::from_secs(3_600);
+/// While Notes does not answer, asking again would hold up each read of the database.
+const FAILURE_AGE: Duration = Duration::from_secs(120);
 
 pub struct Scripted {
     pub app: App,
     /// Our own writes.
     pub changes: Changes,
-    has_other_accounts: Cache<Result<bool>>,
+    /// An empty file, written whenever the database is found to hold every account.
+    none_found: PathBuf,
+    answers: Cache<Result<()>>,
     folders: Cache<Vec<NoteFolder>>,
     notes: Cache<Snapshot<Note>>,
     bodies: Mutex<Option<Bodies>>,
 }
 
 impl Scripted {
-    pub fn new(app: App) -> Self {
+    pub fn new(app: App, none_found: PathBuf) -> Self {
         let changes = Changes::default();
         Self {
             app,
-            has_other_accounts: Cache::lasting(SURVEY_AGE, &Changes::default()),
+            none_found,
+            answers: Cache::lasting(FAILURE_AGE, &Changes::default()),
             folders: Cache::lasting(LISTING_AGE, &changes),
             notes: Cache::lasting(LISTING_AGE, &changes),
             bodies: Mutex::default(),
@@ -53,16 +61,34 @@ impl Scripted {
             }
             Ok(folders)
         };
-        let folders = || self.folders.get(load).map(|folders| folders.clone());
-        let survey = || Ok(folders().map(|folders| !folders.is_empty()));
-        if stored.is_empty() || self.has_other_accounts.get(survey)?.clone()? {
-            folders()
-        } else {
-            Ok(Vec::new())
+        self.folders.get(load).map(|folders| folders.clone())
+    }
+
+    /// [`folders`](Self::folders), unless a recent look, by any process, found no such account. Looking starts
+    /// Notes, which takes far longer than the read that it is for.
+    pub fn other_folders(
+        &self,
+        stored: &[NoteFolder],
+        may_ask: impl FnOnce() -> Result<()>,
+    ) -> Result<Vec<NoteFolder>> {
+        let age =
+            fs::metadata(&self.none_found).ok().and_then(|marker| marker.modified().ok()?.elapsed().ok());
+        if age.is_some_and(|age| age < SURVEY_AGE) {
+            return Ok(Vec::new());
         }
+        may_ask()?;
+        self.answers.get(|| Ok(self.folders(stored).map(drop)))?.clone()?;
+        let folders = self.folders(stored)?;
+        if folders.is_empty() {
+            let _ = files::replace(&self.none_found, b"");
+        }
+        Ok(folders)
     }
 
     pub fn notes(&self, folders: &[NoteFolder], with_bodies: bool) -> Result<Snapshot<Note>> {
+        if folders.is_empty() {
+            return Ok(Listing { items: Arc::default(), warnings: Vec::new() });
+        }
         let load = || {
             let mut notes = Vec::new();
             for folder in folders {

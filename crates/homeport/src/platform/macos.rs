@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::{CommandExt, parent_id};
+use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::sync::{Arc, LazyLock};
 
@@ -30,12 +31,14 @@ pub fn run(work: impl FnOnce() -> ExitCode + Send) -> ExitCode {
     }
     let account_home = process::account_home().unwrap_or_default();
     let installed = account_home.join(BUNDLE).join(EXECUTABLE);
+    let installed_version = version_of(&account_home.join(BUNDLE));
     let own = super::own_bundle().map(|bundle| bundle.join(EXECUTABLE));
     let was_disclaimed = std::env::var_os(DISCLAIMED).is_some();
     let situation = Situation {
         command: arguments.first().and_then(|command| command.to_str()),
         is_bundled: own.is_some(),
-        is_installed: installed.is_file(),
+        // The Swift Homeport's bundle has the same name, and none of these commands.
+        is_installed: installed_version.as_ref().is_some_and(|version| !version.starts_with("1.")),
         answers_for_itself: process::answers_for_itself().unwrap_or(was_disclaimed || parent_id() == LAUNCHD),
         may_disclaim: !was_disclaimed && std::env::var_os("HOMEPORT_NO_DISCLAIM").is_none(),
         redirected_by: start::redirection(&account_home, |name| std::env::var_os(name)),
@@ -49,6 +52,11 @@ pub fn run(work: impl FnOnce() -> ExitCode + Send) -> ExitCode {
             return ExitCode::FAILURE;
         }
         (Start::HandOver, _) => {
+            if let Some(version) = installed_version.filter(|version| version != env!("CARGO_PKG_VERSION")) {
+                eprintln!(
+                    "homeport: Running the installed version, {version}. Replace it with `homeport install`."
+                );
+            }
             let cause = Command::new(&installed).args(arguments).exec();
             eprintln!("homeport: Cannot run {}: {cause}. Run `homeport install` again.", installed.display());
             return ExitCode::FAILURE;
@@ -61,6 +69,11 @@ pub fn run(work: impl FnOnce() -> ExitCode + Send) -> ExitCode {
         _ => {}
     }
     process::beside_run_loop(work)
+}
+
+fn version_of(bundle: &Path) -> Option<String> {
+    let info: plist::Dictionary = plist::from_file(bundle.join("Contents/Info.plist")).ok()?;
+    Some(info.get("CFBundleShortVersionString")?.as_string()?.to_owned())
 }
 
 pub(super) fn frameworks() -> Option<Frameworks> {

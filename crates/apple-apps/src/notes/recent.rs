@@ -1,0 +1,96 @@
+//! The notes that Homeport wrote lately, which Notes may not have saved to its database yet.
+//!
+//! Their ids and times are in a file, since the next read may come to another process. Their text is not.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use homeport_core::notes::{Note, NoteSource};
+use homeport_core::search::{Indexed, fold_fields};
+use homeport_core::source::Shared;
+use homeport_system::files;
+use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
+
+use super::app::App;
+
+/// A note counts as unsaved for at least this long, and then until the database shows the write.
+const SHORTEST_LAG: SignedDuration = SignedDuration::from_secs(30);
+const LONGEST_LAG: SignedDuration = SignedDuration::from_mins(10);
+
+pub struct Recent {
+    file: PathBuf,
+    read_back: Mutex<HashMap<String, ReadBack>>,
+}
+
+struct ReadBack {
+    written_at: Timestamp,
+    note: Option<Shared<Note>>,
+    /// Straight after our own write. While the note's HTML is this, it holds no checklist.
+    html: Option<String>,
+}
+
+impl Recent {
+    pub fn new(file: PathBuf) -> Self {
+        Self { file, read_back: Mutex::default() }
+    }
+
+    /// Reads a note back after a write. The write stands even if that fails, and `expected` is then all we know.
+    pub fn record(&self, app: &App, expected: Note, written_at: Timestamp) -> Shared<Note> {
+        let id = expected.id.clone();
+        let mut times = self.times();
+        times.insert(id.clone(), written_at);
+        let _ =
+            files::replace(&self.file, &serde_json::to_vec(&times).expect("ids and times are plain data"));
+        let found = read(app, &id);
+        let html = found.as_ref().and_then(|_| app.html(&id).ok()).map(|html| html.text);
+        let note = found.unwrap_or_else(|| Indexed::shared(expected));
+        self.read_back.lock().insert(id, ReadBack { written_at, note: Some(note.clone()), html });
+        note
+    }
+
+    pub fn is_unsaved(&self, id: &str, database: &dyn NoteSource) -> bool {
+        self.times().get(id).is_some_and(|written_at| lags(database, id, *written_at))
+    }
+
+    /// By id, with their text for searching.
+    pub fn unsaved(&self, app: &App, database: &dyn NoteSource) -> HashMap<String, Shared<Note>> {
+        let times = self.times();
+        let mut read_back = self.read_back.lock();
+        read_back.retain(|id, kept| times.get(id) == Some(&kept.written_at));
+        let note = |(id, written_at): (String, Timestamp)| {
+            let fresh = || ReadBack { written_at, note: read(app, &id), html: None };
+            let note = read_back.entry(id.clone()).or_insert_with(fresh).note.clone()?;
+            Some((id, note))
+        };
+        times
+            .into_iter()
+            .filter(|(id, written_at)| lags(database, id, *written_at))
+            .filter_map(note)
+            .collect()
+    }
+
+    pub fn is_as_written(&self, id: &str, html: &str) -> bool {
+        self.read_back.lock().get(id).is_some_and(|kept| kept.html.as_deref() == Some(html))
+    }
+
+    fn times(&self) -> HashMap<String, Timestamp> {
+        let mut times: HashMap<String, Timestamp> =
+            files::read_json(&self.file).ok().flatten().unwrap_or_default();
+        times.retain(|_, written_at| written_at.duration_until(Timestamp::now()) < LONGEST_LAG);
+        times
+    }
+}
+
+fn lags(database: &dyn NoteSource, id: &str, written_at: Timestamp) -> bool {
+    let saved_at = || database.note(id).ok()??.modified;
+    written_at.duration_until(Timestamp::now()) < SHORTEST_LAG
+        || !super::is_current(saved_at(), Some(written_at))
+}
+
+fn read(app: &App, id: &str) -> Option<Shared<Note>> {
+    let note = app.note(id).ok()?.filter(|note| !note.locked)?;
+    let text = app.text(id).ok()?;
+    let folded = fold_fields(&[&note.title, &text]);
+    Some(Indexed::shared_with_text(Note { characters: Some(text.chars().count()), ..note }, folded))
+}
