@@ -38,7 +38,7 @@ pub fn write(plan: &Plan) -> Result<()> {
     };
     let (ana, rui) = (Person::number(ANA).name(), Person::number(RUI).name());
     let budget = format!(
-        "Q3 budget\nDraft to go through with {ana}. Travel is 12% over, so the offsite moves to October.\n\
+        "Q3 budget\nDraft to go through with {ana}. Travel is 12% over, so the offsite moves to September.\n\
          ## Figures\n| Item | Q2 | Q3 |\n| Travel | 8,200 | 9,200 |\n| Software | 4,100 | 3,900 |\n\
          ## Before the meeting\n[x] Collect the supplier quotes\n[ ] Ask {rui} for the printing estimate\n#finance"
     );
@@ -71,7 +71,7 @@ pub fn write(plan: &Plan) -> Result<()> {
 /// About 7 kB on average.
 fn filler_text(random: &mut Rng) -> String {
     let mut text = title(random);
-    for _ in 0..random.usize(4..88) {
+    for _ in 0..random.usize(4..72) {
         let (marker, words) = match random.u8(..20) {
             0 => ("## ", 2..5),
             1..=3 => ("- ", 3..12),

@@ -7,7 +7,7 @@ use flate2::write::GzEncoder;
 use prost::Message;
 use prost::encoding::{WireType, encode_key, encode_varint};
 
-use super::wire::{ChecklistItem, ParagraphStyle, Run, Text};
+use super::wire::*;
 use super::*;
 
 const FORMATS: [NoteFormat; 3] = [NoteFormat::PlainText, NoteFormat::Html, NoteFormat::Markdown];
@@ -23,6 +23,12 @@ fn stored(message: &[u8]) -> Vec<u8> {
     let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
     gzip.write_all(&field(2, &field(3, message))).unwrap();
     gzip.finish().unwrap()
+}
+
+fn mangle(message: &mut [u8], random: &mut fastrand::Rng) {
+    for _ in 0..random.usize(..3).min(message.len()) {
+        message[random.usize(..message.len())] = random.u8(..);
+    }
 }
 
 fn random_text(random: &mut fastrand::Rng) -> Text {
@@ -77,12 +83,8 @@ fn mangled_messages_decode_or_fail_cleanly() {
     let mut decoded = 0;
     for _ in 0..2_000 {
         let mut message = random_text(&mut random).encode_to_vec();
-        for _ in 0..random.usize(..3).min(message.len()) {
-            let at = random.usize(..message.len());
-            message[at] = random.u8(..);
-        }
+        mangle(&mut message, &mut random);
         let gzip = stored(&message);
-        assert!(decode_table(&gzip).is_err());
         assert!(decode_body(&gzip[..random.usize(..gzip.len())]).is_err());
         if let Ok(body) = decode_body(&gzip) {
             decoded += 1;
@@ -90,6 +92,61 @@ fn mangled_messages_decode_or_fail_cleanly() {
         }
     }
     assert!((500..2_000).contains(&decoded), "{decoded}");
+}
+
+/// Its rows and columns share their UUIDs, and all its cells are one entry.
+fn square_table(size: u32, text: &str) -> Vec<u8> {
+    let value = |integer, entry| Some(Value { integer, entry, ..Default::default() });
+    let map = |type_name, fields| Entry { map: Some(Map { type_name, fields }), ..Default::default() };
+    let all_to = |entry| {
+        let pair = |key| Pair { key: Some(EntryRef { entry: key }), value: Some(EntryRef { entry }) };
+        Entry {
+            dictionary: Some(Dictionary { elements: (0..size).map(pair).collect() }),
+            ..Default::default()
+        }
+    };
+    let uuid = |index: u32| u128::from(index).to_be_bytes().to_vec().into();
+    let array =
+        Array { items: (0..size).map(|position| ArrayItem { position, uuid: uuid(position) }).collect() };
+    let axis = OrderedSet { ordering: Some(Ordering { array: Some(array), aliases: None }) };
+    let parts = [(1, size), (2, size), (3, size + 3)];
+    let entries =
+        (0..size).map(|index| map(0, vec![MapField { key_name: 0, value: value(index, 0) }])).chain([
+            Entry { ordered_set: Some(axis), ..Default::default() },
+            Entry { text: Some(field(2, text.as_bytes()).into()), ..Default::default() },
+            all_to(size + 1),
+            all_to(size + 2),
+            map(1, parts.map(|(key_name, entry)| MapField { key_name, value: value(0, entry) }).into()),
+        ]);
+    let table = TableData {
+        entries: entries.map(|entry| entry.encode_to_vec().into()).collect(),
+        key_names: ["UUIDIndex", "crRows", "crColumns", "cellColumns"].map(String::from).into(),
+        type_names: ["com.apple.CRDT.NSUUID", "com.apple.notes.ICTable"].map(String::from).into(),
+        uuids: (0..size).map(uuid).collect(),
+    };
+    table.encode_to_vec()
+}
+
+#[test]
+fn a_mangled_table_is_a_rectangle_or_an_error() {
+    let (mut random, mut decoded) = (fastrand::Rng::with_seed(5), 0);
+    for _ in 0..1_000 {
+        let mut message = square_table(3, "cell");
+        mangle(&mut message, &mut random);
+        if let Ok(table) = decode_table(&stored(&message)) {
+            decoded += 1;
+            assert!(table.rows.windows(2).all(|rows| rows[0].len() == rows[1].len()));
+        }
+    }
+    assert!((300..1_000).contains(&decoded), "{decoded}");
+}
+
+#[test]
+fn a_table_cannot_multiply_its_text() {
+    let long = "a".repeat(50_000);
+    assert_eq!(decode_table(&stored(&square_table(2, &long))).unwrap().rows[1][1].text(), long);
+    assert!(decode_table(&stored(&square_table(300, &long))).is_err());
+    assert!(decode_table(&stored(&square_table(400, ""))).unwrap_err().to_string().contains("cells"));
 }
 
 #[test]

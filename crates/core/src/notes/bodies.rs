@@ -1,15 +1,12 @@
 //! The folded text of every note, which a source keeps for searching and renews note by note.
 
 use std::collections::HashMap;
-use std::num::NonZero;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use super::{Note, Preview};
 use crate::search::{Indexed, fold_fields};
 use crate::source::{Listing, Shared, Snapshot, Warning};
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Result, parallel};
 
 pub struct Bodies {
     kept: HashMap<String, Arc<Kept>>,
@@ -43,7 +40,7 @@ impl Bodies {
                 None => changed.push((note, version)),
             }
         }
-        let loaded = on_all_cores(&changed, |&(note, version)| Kept::read(note, version, &plain_text));
+        let loaded = parallel::map(&changed, |&(note, version)| Kept::read(note, version, &plain_text));
         kept.extend(loaded.into_iter().map(|new| (new.note.id.clone(), Arc::new(new))));
 
         let in_order = || listed.items.iter().filter_map(|note| kept.get(&note.id));
@@ -105,27 +102,10 @@ impl Kept {
     }
 }
 
-/// The results come in no particular order.
-fn on_all_cores<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    const ITEMS_WORTH_A_THREAD: usize = 32;
-    let next = AtomicUsize::new(0);
-    let share = || -> Vec<R> {
-        std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed))).map(&work).collect()
-    };
-    let wanted = items.len() / ITEMS_WORTH_A_THREAD;
-    let threads = if wanted < 2 { 1 } else { thread::available_parallelism().map_or(1, NonZero::get) };
-    thread::scope(|scope| {
-        let others: Vec<_> = (1..threads.min(wanted)).map(|_| scope.spawn(share)).collect();
-        let mut results = share();
-        for other in others {
-            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        results
-    })
-}
-
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
     use super::*;
 
     #[test]

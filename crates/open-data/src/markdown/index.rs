@@ -8,13 +8,12 @@ use homeport_core::notes::guard::SEALED_TITLE_PREFIX;
 use homeport_core::notes::{Note, NoteFolder};
 use homeport_core::search::{Indexed, fold_fields};
 use homeport_core::source::{Listing, Shared, Snapshot, Warning};
-use homeport_core::{ErrorKind, Result};
+use homeport_core::{ErrorKind, Result, parallel};
 use homeport_system::{files, random_hex, sha256_hex};
 use jiff::Timestamp;
 
 use super::convert;
 use super::paths::{self, Root};
-use crate::store::parallel;
 use crate::store::watch::{Rules, Watcher};
 
 /// The folder of the files that lie directly in the root. A real subfolder of this name is one with it.

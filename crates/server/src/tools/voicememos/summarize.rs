@@ -78,14 +78,18 @@ impl Tool for VoiceMemosSummarize {
     fn run(call: &Call<'_>, args: Args) -> Result<Value> {
         let memos = Memos::open(call)?;
         let (recording, model) = (memos.find(&args.id)?, call.language_model()?);
+        let asked = args.category.as_deref().map(|name| memos.category_name(name)).transpose()?;
+        let leaves_machine = args.returns() || !model.is_on_this_machine();
+        // What is known already may spare minutes of transcribing.
+        if leaves_machine {
+            check_may_leave(&args, memos.classify(recording, None).confidential, false)?;
+        }
         call.let_others_pass();
         let transcript = memos.transcript(recording)?;
         let detected = memos.classify(recording, Some(&transcript));
-        let (category, confidential) = choose_category(&memos, &detected, args.category.as_deref())?;
-        let leaves_machine = args.returns() || !model.is_on_this_machine();
+        let (category, confidential) = choose_category(&memos, &detected, asked);
         if leaves_machine {
-            let is_unknown = detected.category == UNKNOWN || category.name == UNKNOWN;
-            check_may_leave(&args, confidential, is_unknown)?;
+            check_may_leave(&args, confidential, detected.category == UNKNOWN || category.name == UNKNOWN)?;
         }
         let words = word_starts(&transcript.text).count();
         if words == 0 {
@@ -151,12 +155,7 @@ impl Tool for VoiceMemosSummarize {
 }
 
 /// With whether the summary is confidential. `asked` can make it so, but never the reverse.
-fn choose_category(
-    memos: &Memos<'_>,
-    detected: &Classification,
-    asked: Option<&str>,
-) -> Result<(Category, bool)> {
-    let asked = asked.map(|name| memos.category_name(name)).transpose()?;
+fn choose_category(memos: &Memos<'_>, detected: &Classification, asked: Option<&str>) -> (Category, bool) {
     let is_confidential = |name| memos.categories.named(name).is_some_and(|category| category.confidential);
     let name = match asked {
         // An open category's folder may well be one that others read.
@@ -166,11 +165,8 @@ fn choose_category(
         }
         asked => asked.unwrap_or(&detected.category),
     };
-    let unknown = || Category::named(UNKNOWN);
-    Ok((
-        memos.categories.named(name).cloned().unwrap_or_else(unknown),
-        detected.confidential || is_confidential(name),
-    ))
+    let category = memos.categories.named(name).cloned().unwrap_or_else(|| Category::named(UNKNOWN));
+    (category, detected.confidential || is_confidential(name))
 }
 
 fn check_may_leave(args: &Args, confidential: bool, is_unknown: bool) -> Result<()> {
