@@ -64,15 +64,16 @@ fn collections_are_made_renamed_deleted_and_brought_back(server: &mut Server) {
     let moved = session.ok("reminders_update", json!({ "id": id, "list": "Errands" }));
     assert_eq!(moved["updated"]["id"], id);
     session.ok("reminders_lists", json!({ "action": "rename", "list": "Errands", "name": "Town" }));
-    let lists = home.call("reminders_lists", json!({})).ok();
+    let stored = || ["reminders_lists", "reminders_query"].map(|tool| home.call(tool, json!({})).ok());
+    let before = stored();
+    assert_eq!(before[1]["reminders"][0]["list"], "Town");
 
     let deleted =
         session.ok("reminders_lists", json!({ "action": "delete", "list": "Town", "confirmDelete": true }));
     assert_eq!(home.call("reminders_query", json!({})).ok()["count"], 0);
     assert!(!home.call("reminders_lists", json!({})).text.contains("Town"));
     undo(session, &deleted);
-    assert_eq!(home.call("reminders_lists", json!({})).ok(), lists);
-    assert_eq!(home.call("reminders_query", json!({})).ok()["reminders"], json!([moved["updated"]]));
+    assert_eq!(stored(), before);
 }
 
 fn edits_keep_unknown_lines_and_are_undone_in_turn(server: &mut Server) {

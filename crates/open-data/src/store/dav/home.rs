@@ -90,13 +90,8 @@ impl Home {
         let preferred = preferred.map(last_segment).filter(|_| self.content == Content::Events);
         let describe = |found: &Response| {
             let id = last_segment(&found.href);
-            let holds = components(found);
-            let accepts = |content: Content| holds.is_empty() || holds.contains(&content.component());
-            let is_for_content = match self.content {
-                Content::Cards => Some(true),
-                _ if accepts(Content::Events) && accepts(Content::Todos) => None,
-                content => Some(accepts(content)),
-            };
+            let holds = self.either(components(found), Vec::new());
+            let is_for_content = Some(holds.is_empty() || holds.contains(&self.content.component()));
             let privileges = found.get("d:current-user-privilege-set");
             let may_write = ["d:all", "d:write", "d:write-content", "d:bind"];
             let shelf = Shelf {

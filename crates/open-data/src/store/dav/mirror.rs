@@ -58,6 +58,9 @@ struct Known {
     tag: Option<String>,
     token: Option<String>,
     versions: HashMap<String, Version>,
+    /// Held in a state that the token does not cover. Should it change back, a server whose tokens are digests of
+    /// the content would report nothing.
+    unconfirmed: HashSet<String>,
     problem: Option<Error>,
 }
 
@@ -169,7 +172,9 @@ impl Mirror {
     fn check_shelf(&self, listed: &Listed) -> Result<()> {
         let (id, collection) = (&listed.shelf.id, self.collection(&listed.shelf.id)?);
         let token = match &self.state.lock().shelves[id] {
-            known if listed.tag.is_some() && known.tag == listed.tag => return Ok(()),
+            known if listed.tag.is_some() && known.tag == listed.tag && known.unconfirmed.is_empty() => {
+                return Ok(());
+            }
             known => known.token.clone(),
         };
         let mut members = if listed.has_sync_tokens {
@@ -178,7 +183,10 @@ impl Mirror {
             collection.members()?
         };
         {
-            let held = &self.state.lock().shelves[id].versions;
+            let Known { versions: held, unconfirmed, .. } = &self.state.lock().shelves[id];
+            for name in unconfirmed.iter().filter(|_| !members.is_whole) {
+                members.versions.entry(name.clone()).or_insert(Some(Version(String::new())));
+            }
             for name in held.keys().filter(|_| members.is_whole) {
                 members.versions.entry(name.clone()).or_default();
             }
@@ -192,20 +200,24 @@ impl Mirror {
         let fetched = collection.fetch(&changed)?;
 
         let mut state = self.state.lock();
-        let (mut outcome, mut is_complete) = (Ok(()), true);
+        let mut outcome = Ok(());
         for (name, answer) in
             changed.into_iter().zip(fetched).chain(gone.into_iter().map(|name| (name, Ok(None))))
         {
             let address = Address { shelf_id: id.clone(), name: name.to_owned() };
             match answer {
-                _ if state.own_writes.contains(&address) => is_complete = false,
+                _ if state.own_writes.contains(&address) => {}
                 Ok(resource) => state.record(address, resource),
                 Err(error) => outcome = Err(error.context(name)),
             }
         }
-        // Whatever was passed over must be reported again.
-        if let Some(known) = state.shelves.get_mut(id).filter(|_| is_complete && outcome.is_ok()) {
+        let is_overtaken = state.own_writes.iter().any(|address| address.shelf_id == *id);
+        let Some(known) = state.shelves.get_mut(id) else { return outcome };
+        if outcome.is_err() || (is_overtaken && members.is_whole) {
+            (known.tag, known.token) = (None, None);
+        } else if !is_overtaken {
             (known.tag, known.token) = (listed.tag.clone(), members.token);
+            known.unconfirmed = HashSet::new();
         }
         outcome
     }
@@ -236,6 +248,7 @@ impl State {
             Some(resource) => known.versions.insert(address.name.clone(), resource.version.clone()),
             None => known.versions.remove(&address.name),
         };
+        known.unconfirmed.insert(address.name.clone());
         self.pending.insert(address, resource);
     }
 
@@ -244,12 +257,13 @@ impl State {
         for Listed { shelf, max_resource_bytes, .. } in listing {
             let known = earlier.remove(&shelf.id);
             self.has_new_shelves |= known.as_ref().is_none_or(|known| known.shelf != *shelf);
-            let (tag, token, versions, problem) = known
-                .map(|known| (known.tag, known.token, known.versions, known.problem))
-                .unwrap_or_default();
             let (shelf, max_resource_bytes) = (shelf.clone(), *max_resource_bytes);
-            self.shelves
-                .insert(shelf.id.clone(), Known { shelf, max_resource_bytes, tag, token, versions, problem });
+            let (tag, token, versions, unconfirmed, problem) = Default::default();
+            let known = match known {
+                Some(known) => Known { shelf, max_resource_bytes, ..known },
+                None => Known { shelf, max_resource_bytes, tag, token, versions, unconfirmed, problem },
+            };
+            self.shelves.insert(known.shelf.id.clone(), known);
         }
         for (shelf_id, gone) in earlier {
             self.has_new_shelves = true;
