@@ -190,6 +190,10 @@ impl MessageSource for ChatDatabase {
         self.view(Need::Rows, |view| Ok(view.catalog.roster.hides(handle, hidden)))
     }
 
+    fn identifiers_of(&self, folded_name: &str) -> Result<Vec<String>> {
+        self.view(Need::Rows, |view| Ok(view.catalog.roster.identifiers_of(folded_name)))
+    }
+
     fn end(&self) -> Result<Position> {
         let last = self.database.read(|reading| rows::ids(reading, "SELECT max(ROWID) FROM message", []))?;
         Ok(Position { date: Timestamp::now(), id: last.first().copied().unwrap_or(0) })

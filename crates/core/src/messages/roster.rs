@@ -151,6 +151,12 @@ impl Roster {
         self.hider(hidden)(&self.key(handle))
     }
 
+    pub fn identifiers_of(&self, folded_name: &str) -> Vec<String> {
+        let named =
+            self.chats.values().filter(|listed| !folded_name.is_empty() && listed.folded_name == folded_name);
+        named.map(|listed| listed.chat.identifier.clone()).collect()
+    }
+
     /// Tells the keys of hidden conversations.
     fn hider(&self, hidden: &Hidden) -> impl Fn(&str) -> bool {
         let names = &hidden.chats;

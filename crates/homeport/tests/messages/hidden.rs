@@ -101,3 +101,20 @@ fn answers_are_the_same_whether_or_not_hidden_messages_exist() {
     }
     assert_eq!(worlds[0].1.texts(json!({ "handle": ANA })), ["her word in the group"]);
 }
+
+#[test]
+fn renaming_a_group_or_removing_a_card_reveals_nothing() {
+    let world = World::new();
+    world.contact("Rui Reis", &format!("TEL:{RUI}"));
+    for chat in [world.one_to_one(RUI, "SMS").unwrap(), world.group("Surprise", &[ANA, RUI]).unwrap()] {
+        world.say(&chat, THEM, at(0), "secret").unwrap();
+    }
+    let total = || world.home.call("messages_query", json!({})).ok()["total"].clone();
+    world.home.policy(json!({ "hidden": { "chats": ["Surprise", "Rui Reis"] }, "apps": ["messages"] }));
+    assert_eq!(total(), 0);
+    world.connection.execute("UPDATE chat SET display_name = 'Party' WHERE style = 43", []).unwrap();
+    std::fs::remove_dir_all(world.home.path("contacts")).unwrap();
+    assert_eq!(total(), 0);
+    world.home.policy(json!({ "hidden": { "chats": ["Rui Reis"] } }));
+    assert_eq!(total(), 1);
+}

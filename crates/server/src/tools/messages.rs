@@ -1,13 +1,11 @@
 //! The Messages tools, and what the tools that span apps need of Messages.
 
+mod hiding;
 mod query;
 mod send;
 mod view;
 
-use std::borrow::Cow;
-
 use homeport_core::Result;
-use homeport_core::hidden::Hidden;
 use homeport_core::messages::{Message, Selection, Who};
 use homeport_core::search::{Query, Relevance};
 use homeport_core::time::Window;
@@ -15,6 +13,7 @@ use serde_json::Value;
 
 use crate::call::Call;
 use crate::tool::Entry;
+use hiding::hidden;
 pub use view::Viewer;
 
 pub const TOOLS: &[Entry] = &[Entry::of::<query::MessagesQuery>(), Entry::of::<send::MessagesSend>()];
@@ -28,7 +27,7 @@ pub fn best(
     window: Window,
     limit: usize,
 ) -> Result<Vec<(Relevance, Message)>> {
-    let (source, hidden) = (call.messages()?, hidden(call));
+    let (source, hidden) = (call.messages()?, hidden(call)?);
     let selection =
         Selection { who: handles.map(Who::Handles), window, query: Some(query), ..Selection::all(&hidden) };
     source.best(&selection, limit)
@@ -36,7 +35,7 @@ pub fn best(
 
 /// The latest messages with one person, over all their numbers and addresses, as `messages_query` shows them.
 pub fn latest_with(call: &Call<'_>, handles: &[String], limit: usize) -> Result<Vec<Value>> {
-    let (source, hidden) = (call.messages()?, hidden(call));
+    let (source, hidden) = (call.messages()?, hidden(call)?);
     let selection = Selection { who: Some(Who::Handles(handles)), ..Selection::all(&hidden) };
     let viewer = Viewer::new(call);
     Ok(source
@@ -45,16 +44,4 @@ pub fn latest_with(call: &Call<'_>, handles: &[String], limit: usize) -> Result<
         .iter()
         .map(|message| viewer.view(message, None))
         .collect())
-}
-
-/// Messages titles a one-to-one chat with the contact's name, so hiding that name hides the card's handles too,
-/// whether or not this caller may use Contacts.
-fn hidden<'a>(call: &'a Call<'_>) -> Cow<'a, Hidden> {
-    let hidden = call.hidden();
-    let source = call.server.sources.contacts.as_ref().ok().filter(|_| !hidden.chats.is_empty());
-    let Some(Ok(contacts)) = source.map(|source| source.contacts()) else { return Cow::Borrowed(hidden) };
-    let named = contacts.items.iter().filter(|contact| hidden.chats.contains(&contact.name));
-    let handles =
-        named.flat_map(|contact| contact.phones.iter().chain(&contact.emails)).map(|handle| &*handle.value);
-    Cow::Owned(Hidden { chats: hidden.chats.iter().chain(handles).collect(), ..hidden.clone() })
 }

@@ -83,7 +83,7 @@ impl Tool for MessagesQuery {
 }
 
 fn list(call: &Call<'_>, args: &Args) -> Result<Value> {
-    let (source, hidden) = (call.messages()?, hidden(call));
+    let (source, hidden) = (call.messages()?, hidden(call)?);
     let query = args.search.as_deref().map(Query::substring).transpose()?;
     let handles = args.handle.as_deref().map(|typed| handles_of_contact(call, typed)).transpose()?.flatten();
     let selection = Selection {
@@ -150,7 +150,7 @@ fn whole(call: &Call<'_>, id: i64, offset: usize) -> Result<Value> {
 
 /// Never empty.
 fn around(call: &Call<'_>, id: i64, limit: usize) -> Result<Vec<Message>> {
-    let messages = call.messages()?.around(id, limit, &hidden(call))?;
+    let messages = call.messages()?.around(id, limit, &*hidden(call)?)?;
     if messages.is_empty() {
         return Err(Error::not_found(format!(
             "No message has the id {id}. Find it again with messages_query."

@@ -97,7 +97,7 @@ impl Tool for MessagesSend {
 
 /// A hidden chat cannot be written to, and is refused in the same words as a stranger.
 fn check_not_hidden(call: &Call<'_>, handle: &str) -> Result<()> {
-    let hidden = super::hidden(call);
+    let hidden = super::hidden(call)?;
     if !hidden.chats.is_empty() && call.messages()?.hides(handle, &hidden)? {
         return Err(Error::denied(format!(
             "Not sent. Recipient is not enrolled. The owner can allow it with `homeport recipient add {}`.",

@@ -1,0 +1,40 @@
+//! Adds to the hidden chats whatever their names stand for, or once stood for.
+//!
+//! Any member can rename a group and a model can edit a card, so a name alone would be easy to slip out from under.
+
+use std::borrow::Cow;
+
+use homeport_core::Result;
+use homeport_core::hidden::Hidden;
+use homeport_core::text::fold;
+use homeport_system::sha256_hex;
+
+use crate::call::Call;
+
+pub fn hidden<'a>(call: &'a Call<'_>) -> Result<Cow<'a, Hidden>> {
+    let hidden = call.hidden();
+    if hidden.chats.is_empty() {
+        return Ok(Cow::Borrowed(hidden));
+    }
+    // Messages titles a one-to-one chat with the contact's name, whether or not this caller may use Contacts.
+    let contacts = call.server.sources.contacts.as_ref().ok().and_then(|source| source.contacts().ok());
+    let everyone = contacts.iter().flat_map(|contacts| contacts.items.iter());
+    let named: Vec<_> = everyone.filter(|contact| hidden.chats.contains(&contact.name)).collect();
+
+    let mut chats: Vec<String> = hidden.chats.iter().map(str::to_owned).collect();
+    for name in hidden.chats.iter() {
+        let mut meanings = call.messages()?.identifiers_of(name)?;
+        for contact in named.iter().filter(|contact| fold(contact.name.trim()) == name) {
+            meanings.extend(contact.phones.iter().chain(&contact.emails).map(|handle| handle.value.clone()));
+        }
+        let set = format!("hidden chat {}", sha256_hex(name));
+        let known = call.remembered(&set)?;
+        let new: Vec<&str> =
+            meanings.iter().filter(|meaning| !known.contains(*meaning)).map(String::as_str).collect();
+        if !new.is_empty() {
+            call.remember(&set, &new)?;
+        }
+        chats.extend(known.iter().cloned().chain(meanings));
+    }
+    Ok(Cow::Owned(Hidden { chats: chats.iter().collect(), ..hidden.clone() }))
+}
