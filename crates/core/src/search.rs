@@ -1,5 +1,7 @@
 //! The matching code that every search shares: folded text kept beside each record, queries, ranks and snippets.
 
+pub mod rank;
+
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 

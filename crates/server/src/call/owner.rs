@@ -35,23 +35,23 @@ impl Call<'_> {
 
     /// For a write that makes a server write to these addresses. `action` completes "Allow Homeport to …".
     pub fn approve_notifying(&self, addresses: &[String], action: &str) -> Result<()> {
-        // The allowlist is for callers that may send; any other needs a yes each time.
-        let may_send = self.rights()?.has(Scope::Message);
+        if !addresses.is_empty() {
+            self.rights()?.require(Scope::Message, self.tool)?;
+        }
         let mut strangers = Vec::new();
         for address in addresses {
-            if !may_send || !self.is_allowed_recipient(&literal_handle(address))? {
+            if !self.is_allowed_recipient(&literal_handle(address))? {
                 strangers.push(address.as_str());
             }
         }
         if strangers.is_empty() {
             return Ok(());
         }
-        let scope = if may_send { "" } else { " and the `message` scope" };
         let words: Vec<String> = strangers.iter().map(|address| shell_word(address)).collect();
         self.ask_owner(
             &format!("Allow Homeport to {action}? The calendar server will notify {}.", strangers.join(", ")),
             &format!(
-                "It would notify other attendees. The owner can allow them with `homeport recipient add {}`{scope}.",
+                "It would notify other attendees. The owner can allow them with `homeport recipient add {}`.",
                 words.join(" ")
             ),
         )

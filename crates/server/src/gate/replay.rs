@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use homeport_core::{Error, ErrorKind, Result};
+use homeport_system::files::Stamp;
 use homeport_system::sha256_hex;
 use parking_lot::Mutex;
 use rusqlite::{OptionalExtension, params};
@@ -13,14 +14,27 @@ use serde_json::{Value, json};
 
 use crate::call::Call;
 use crate::state::{Durability, State};
-use crate::tools;
+use crate::{policy, tools};
 
 const KEPT_SECONDS: i64 = 6 * 3_600;
 const WHOLE_RESULTS_KEPT: usize = 500;
 
 #[derive(Default)]
 pub struct Replays {
-    whole_results: Mutex<VecDeque<(String, Value)>>,
+    whole_results: Mutex<VecDeque<WholeResult>>,
+}
+
+struct WholeResult {
+    change_id: String,
+    result: Value,
+    /// The result is repeated whole only while the files that decide what is private stay as they were.
+    rules: Rules,
+}
+
+type Rules = [Option<Stamp>; 2];
+
+fn rules(call: &Call<'_>) -> Rules {
+    [policy::FILE_NAME, "categories.json"].map(|name| Stamp::of(&call.settings().home.join(name)))
 }
 
 /// Digests, because both are the caller's text.
@@ -68,10 +82,15 @@ impl Replays {
             db.execute(sql, params![request.key, request.arguments, now, call.change_id()])
         })?;
         call.set_replay_key(&request.key);
+        let rules = rules(call);
         let result = act();
         // If this fails the row stays as after a crash, which is never a reason to act twice.
         let _ = match &result {
-            Ok(value) if call.has_acted() => self.store(state, call.change_id(), request, value),
+            Ok(value) if call.has_acted() => self.store(
+                state,
+                request,
+                WholeResult { change_id: call.change_id(), result: value.clone(), rules },
+            ),
             Err(error) if call.has_acted() || error.kind() == ErrorKind::OutcomeUnknown => Ok(0),
             _ => state.write(Durability::Written, |db| {
                 db.execute("DELETE FROM replays WHERE key = ?", [&request.key])
@@ -80,12 +99,12 @@ impl Replays {
         result
     }
 
-    fn store(&self, state: &State, change_id: String, request: &Request, result: &Value) -> Result<usize> {
+    fn store(&self, state: &State, request: &Request, whole: WholeResult) -> Result<usize> {
+        let outcome = ids_and_counts(&whole.result, "").unwrap_or_default().to_string();
         let mut whole_results = self.whole_results.lock();
         whole_results.truncate(WHOLE_RESULTS_KEPT - 1);
-        whole_results.push_front((change_id, result.clone()));
+        whole_results.push_front(whole);
         drop(whole_results);
-        let outcome = ids_and_counts(result, "").unwrap_or_default().to_string();
         state.write(Durability::Written, |db| {
             db.execute("UPDATE replays SET outcome = ? WHERE key = ?", [&outcome, &request.key])
         })
@@ -102,15 +121,12 @@ impl Replays {
                 "This idempotencyKey was already used with other arguments. Nothing was done; use a new key for a new request.",
             ));
         }
-        let whole = self
-            .whole_results
-            .lock()
-            .iter()
-            .find(|(id, _)| *id == earlier.change_id)
-            .map(|(_, result)| result.clone());
+        let is_earlier =
+            |whole: &&WholeResult| whole.change_id == earlier.change_id && whole.rules == rules(call);
+        let whole = self.whole_results.lock().iter().find(is_earlier).map(|whole| whole.result.clone());
         let stored = earlier.outcome.as_deref().and_then(|outcome| serde_json::from_str(outcome).ok());
         let (mut result, note) = match (whole, stored, &change) {
-            (_, _, Some(change)) if !tools::changes::is_visible(call, change) => {
+            (_, _, Some(change)) if tools::changes::is_hidden(call, change) => {
                 (json!({}), "This call was already carried out.")
             }
             (Some(whole), _, _) => (

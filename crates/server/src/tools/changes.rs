@@ -4,13 +4,16 @@ mod undo;
 mod visibility;
 
 use homeport_core::Result;
+use homeport_core::notes::guard::Access;
 use homeport_core::source::App;
 use homeport_core::time::{TypedDate, Window, render_instant};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-pub use visibility::is_visible;
+use visibility::Sight;
+pub use visibility::is_hidden;
 
+use super::agenda::count;
 use crate::call::Call;
 use crate::caller::Transport;
 use crate::paging::{self, Cursor};
@@ -27,13 +30,9 @@ struct ChangesList;
 #[serde(rename_all = "camelCase")]
 struct Args {
     since: Option<TypedDate>,
-    #[serde(default = "default_limit")]
+    #[serde(default = "count::<20>")]
     limit: usize,
     cursor: Option<Cursor>,
-}
-
-fn default_limit() -> usize {
-    20
 }
 
 impl Tool for ChangesList {
@@ -48,9 +47,11 @@ impl Tool for ChangesList {
     fn run(call: &Call<'_>, args: Args) -> Result<Value> {
         let window = Window::between(args.since, None, call.zone());
         let mut changes = call.server.state.changes(own_account(call).as_deref(), call.now())?;
-        let places = visibility::Places::new(call);
-        changes.retain(|change| window.contains(change.at) && places.show(change));
-        Ok(paging::page("changes", &changes, args.limit, args.cursor, |change| view(call, change)))
+        let sight = Sight::new(call);
+        changes.retain(|change| window.contains(change.at) && sight.of(change) > Access::Hidden);
+        Ok(paging::page("changes", &changes, args.limit, args.cursor, |change| {
+            view(call, change, sight.of(change))
+        }))
     }
 }
 
@@ -59,16 +60,16 @@ fn own_account(call: &Call<'_>) -> Option<String> {
     (call.caller.transport != Transport::CommandLine).then(|| call.caller.account())
 }
 
-fn view(call: &Call<'_>, change: &Change) -> Value {
+fn view(call: &Call<'_>, change: &Change, access: Access) -> Value {
     let items: Vec<_> = change
         .steps
         .iter()
         .flat_map(|step| step.subjects.iter().map(|subject| (step.app, subject)))
         .collect();
-    let shown = items
-        .iter()
-        .take(ITEMS_SHOWN)
-        .map(|(app, subject)| json!({ "source": app, "id": subject.id, "title": subject.title }));
+    let shown = items.iter().take(ITEMS_SHOWN).map(|(app, subject)| match access {
+        Access::Open => json!({ "source": app, "id": subject.id, "title": subject.title }),
+        _ => json!({ "source": app, "id": subject.id, "titleWithheld": true }),
+    });
     let mut view = json!({
         "changeId": change.id,
         "tool": change.tool,

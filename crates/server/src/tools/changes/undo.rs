@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use homeport_core::journal::Restore;
+use homeport_core::notes::guard::Access;
 use homeport_core::source::App;
 use homeport_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{is_visible, losses, own_account, standing_undo, view};
+use super::{Sight, losses, own_account, standing_undo, view};
 use crate::call::{Call, Subject};
 use crate::state::journal::{Change, KEPT_DAYS};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
@@ -34,9 +35,11 @@ impl Tool for ChangesUndo {
 
     fn run(call: &Call<'_>, args: Args) -> Result<Value> {
         let change = call.server.state.change(args.change_id.trim(), call.now())?;
-        let change = change
-            .filter(|change| own_account(call).is_none_or(|account| account == change.account) && is_visible(call, change))
-            .ok_or_else(|| Error::not_found(format!("There is no such change. changes_list shows this device's changes of the last {KEPT_DAYS} days.")))?;
+        let own = change.filter(|change| own_account(call).is_none_or(|account| account == change.account));
+        let seen = own.map(|change| (Sight::new(call).of(&change), change));
+        let (access, change) = seen.filter(|(access, _)| *access > Access::Hidden).ok_or_else(|| {
+            Error::not_found(format!("There is no such change. changes_list shows this device's changes of the last {KEPT_DAYS} days."))
+        })?;
         call.audit("undoes", change.id.as_str());
         call.set_undoes(&change.id);
 
@@ -46,28 +49,13 @@ impl Tool for ChangesUndo {
         notified.dedup();
         call.approve_notifying(&notified, "undo a change to a meeting")?;
 
-        let apps: Vec<App> =
-            App::ALL.into_iter().filter(|app| change.steps.iter().any(|step| step.app == *app)).collect();
-        for &app in &apps {
-            call.lock(app)?;
-            if let Some(undo) = standing_undo(call, &change.id)? {
-                return Err(Error::conflict(format!(
-                    "That change was already undone. To bring it back, undo change {undo}."
-                )));
-            }
-            check_unchanged(call, &change, app)?;
-        }
-        for &app in &apps {
-            let (source, entry_ids) = (call.server.sources.restorer(app)?, entry_ids(call, &change, app)?);
-            call.write_about(app, subjects(&change, Some(app)), |journal| {
-                entry_ids.into_iter().try_for_each(|id| {
-                    let entry = call.server.state.entry(id)?;
-                    source.restore(&entry.key, entry.after.as_deref(), entry.before.as_deref(), journal)
-                })
-            })?;
-        }
+        take_back(call, &change).map_err(|error| match access {
+            Access::Open => error,
+            // A source's error may name the file, and so the title.
+            _ => Error::new(error.kind(), "Nothing was undone. The item is read-blocked and may have changed since; the owner can look."),
+        })?;
 
-        let undone = view(call, &change);
+        let undone = view(call, &change, access);
         let mut result =
             json!({ "undone": true, "undoes": change.id, "tool": change.tool, "items": undone["items"] });
         if let Some(lost) = Some(losses(&change)).filter(|lost| !lost.is_empty()) {
@@ -75,6 +63,30 @@ impl Tool for ChangesUndo {
         }
         Ok(result)
     }
+}
+
+fn take_back(call: &Call<'_>, change: &Change) -> Result<()> {
+    let apps: Vec<App> =
+        App::ALL.into_iter().filter(|app| change.steps.iter().any(|step| step.app == *app)).collect();
+    for &app in &apps {
+        call.lock(app)?;
+        if let Some(undo) = standing_undo(call, &change.id)? {
+            return Err(Error::conflict(format!(
+                "That change was already undone. To bring it back, undo change {undo}."
+            )));
+        }
+        check_unchanged(call, change, app)?;
+    }
+    for &app in &apps {
+        let (source, entry_ids) = (call.server.sources.restorer(app)?, entry_ids(call, change, app)?);
+        call.write_about(app, subjects(change, Some(app)), |journal| {
+            entry_ids.into_iter().try_for_each(|id| {
+                let entry = call.server.state.entry(id)?;
+                source.restore(&entry.key, entry.after.as_deref(), entry.before.as_deref(), journal)
+            })
+        })?;
+    }
+    Ok(())
 }
 
 fn subjects(change: &Change, app: Option<App>) -> Vec<Subject> {
@@ -98,7 +110,7 @@ fn check_unchanged(call: &Call<'_>, change: &Change, app: App) -> Result<()> {
     let mut checked = HashSet::new();
     for id in entry_ids(call, change, app)? {
         let entry = call.server.state.entry(id)?;
-        if checked.insert(entry.key.clone()) && source.state(&entry.key)? != entry.after {
+        if checked.insert(source.holder_of(&entry.key)) && source.state(&entry.key)? != entry.after {
             return Err(Error::conflict(
                 "Nothing was undone, because an item has been changed since. Undo the later changes first, or edit the item directly.",
             ));

@@ -3,70 +3,108 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use homeport_core::Result;
 use homeport_core::collection::Collections;
-use homeport_core::hidden::Names;
+use homeport_core::notes::guard::Access;
 use homeport_core::source::App;
 
 use crate::call::{Call, Subject};
 use crate::state::journal::Change;
+use crate::tools::notes::Notebook;
 
-pub fn is_visible(call: &Call<'_>, change: &Change) -> bool {
-    Places::new(call).show(change)
+pub fn is_hidden(call: &Call<'_>, change: &Change) -> bool {
+    Sight::new(call).of(change) == Access::Hidden
 }
 
-/// Looks each app's places up once, and only if something is hidden there.
-pub struct Places<'a> {
+/// Of collections, by id.
+type Titles = OnceCell<Option<HashMap<String, String>>>;
+
+/// Opens each app once, and only if something is hidden in it. An app that cannot be opened shows nothing.
+pub struct Sight<'a> {
     call: &'a Call<'a>,
-    calendars: OnceCell<Option<HashMap<String, String>>>,
-    lists: OnceCell<Option<HashMap<String, String>>>,
+    calendars: Titles,
+    lists: Titles,
+    notebook: OnceCell<Option<Notebook<'a>>>,
 }
 
-impl<'a> Places<'a> {
+impl<'a> Sight<'a> {
     pub fn new(call: &'a Call<'a>) -> Self {
-        Self { call, calendars: OnceCell::new(), lists: OnceCell::new() }
+        Self { call, calendars: OnceCell::new(), lists: OnceCell::new(), notebook: OnceCell::new() }
     }
 
-    pub fn show(&self, change: &Change) -> bool {
-        let Ok(rights) = self.call.rights() else { return false };
-        (change.steps.iter()).all(|step| {
-            rights.require_app(step.app).is_ok()
-                && step.subjects.iter().all(|subject| self.show_subject(step.app, subject))
-        })
+    /// The strictest access to anything in the change.
+    pub fn of(&self, change: &Change) -> Access {
+        let subjects =
+            change.steps.iter().flat_map(|step| step.subjects.iter().map(|subject| (step.app, subject)));
+        subjects.map(|(app, subject)| self.of_subject(app, subject)).min().unwrap_or(Access::Open)
     }
 
-    fn show_subject(&self, app: App, subject: &Subject) -> bool {
-        let (call, hidden) = (self.call, self.call.hidden());
-        let outside = |names: &Names,
-                       titles: &OnceCell<Option<HashMap<String, String>>>,
-                       source: &dyn Fn() -> Option<&'a dyn Collections>| {
-            names.is_empty() || {
-                let titles = titles.get_or_init(|| {
-                    Some(
-                        source()?
-                            .collections()
-                            .ok()?
-                            .items
-                            .into_iter()
-                            .map(|collection| (collection.id, collection.title))
-                            .collect(),
-                    )
-                });
-                titles.as_ref().is_some_and(|titles| {
-                    subject.places.iter().all(|id| {
-                        !names.contains(id) && !titles.get(id).is_some_and(|title| names.contains(title))
-                    })
-                })
-            }
+    fn of_subject(&self, app: App, subject: &Subject) -> Access {
+        if self.call.rights().and_then(|rights| rights.require_app(app)).is_err() {
+            return Access::Hidden;
+        }
+        let access = match app {
+            App::Calendar | App::Reminders => self.in_collections(app, subject),
+            App::Notes => self.in_notes(subject),
+            _ => Access::Open,
         };
-        !hidden.sealed.contains(&subject.id)
-            && match app {
-                App::Calendar => outside(&hidden.calendars, &self.calendars, &|| {
-                    call.calendar().ok().map(|source| source as _)
-                }),
-                App::Reminders => {
-                    outside(&hidden.lists, &self.lists, &|| call.reminders().ok().map(|source| source as _))
-                }
-                _ => true,
-            }
+        // Whoever filed something sealed may take it back, but never read it.
+        if self.call.hidden().sealed.contains(&subject.id) { access.min(Access::WriteOnly) } else { access }
+    }
+
+    fn in_collections(&self, app: App, subject: &Subject) -> Access {
+        let (hidden, titles) = match app {
+            App::Calendar => (&self.call.hidden().calendars, &self.calendars),
+            _ => (&self.call.hidden().lists, &self.lists),
+        };
+        if hidden.is_empty() {
+            return Access::Open;
+        }
+        let Some(titles) = titles.get_or_init(|| self.titles(app).ok()) else { return Access::Hidden };
+        let is_hidden =
+            |id: &String| hidden.contains(id) || titles.get(id).is_some_and(|title| hidden.contains(title));
+        // The subject may itself be a collection, and one that is gone is known only by its title.
+        let concealed = subject.places.iter().chain([&subject.id]).any(is_hidden)
+            || hidden.contains(&subject.title)
+                && subject.places.iter().all(|id| *id == subject.id || !titles.contains_key(id))
+            || self.place_now(app, &subject.id).as_ref().is_some_and(is_hidden);
+        if concealed { Access::Hidden } else { Access::Open }
+    }
+
+    fn titles(&self, app: App) -> Result<HashMap<String, String>> {
+        let source: &dyn Collections =
+            if app == App::Calendar { self.call.calendar()? } else { self.call.reminders()? };
+        Ok(source
+            .collections()?
+            .items
+            .into_iter()
+            .map(|collection| (collection.id, collection.title))
+            .collect())
+    }
+
+    /// The owner may have moved the item somewhere hidden since.
+    fn place_now(&self, app: App, id: &str) -> Option<String> {
+        match app {
+            App::Calendar => Some(self.call.calendar().ok()?.event(id).ok()??.event.calendar_id.clone()),
+            _ => Some(self.call.reminders().ok()?.reminder(id).ok()??.list_id.clone()),
+        }
+    }
+
+    fn in_notes(&self, subject: &Subject) -> Access {
+        let hidden = self.call.hidden();
+        if hidden.note_folders.is_empty() && hidden.write_only_note_folders.is_empty() {
+            return Access::Open;
+        }
+        let Some(notebook) = self.notebook.get_or_init(|| Notebook::open(self.call).ok()) else {
+            return Access::Hidden;
+        };
+        let folders = subject
+            .places
+            .iter()
+            .map(|id| notebook.guard.folder(id).map_or(Access::Hidden, |folder| folder.access));
+        let note = self.call.notes().ok().and_then(|notes| notes.note(&subject.id).ok()?);
+        let note =
+            note.filter(|note| !hidden.sealed.contains(&note.id)).map(|note| notebook.guard.access(&note));
+        folders.chain(note).min().unwrap_or(Access::Hidden)
     }
 }

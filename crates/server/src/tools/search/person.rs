@@ -1,0 +1,109 @@
+//! Who a caller means, and what counts as involving them.
+
+use homeport_core::calendar::Event;
+use homeport_core::contacts::{Contact, Directory};
+use homeport_core::search::Query;
+use homeport_core::source::Shared;
+use homeport_core::text::{first_chars, fold};
+use homeport_core::{Error, Result, phone};
+
+use crate::call::Call;
+use crate::tools::contacts;
+
+pub struct Person {
+    pub card: Option<Shared<Contact>>,
+    /// Their numbers and addresses, as handle keys.
+    pub handles: Vec<String>,
+    /// The ways that a text can name them, surest first.
+    names: Vec<Query>,
+    folded_name: String,
+}
+
+/// The contacts that a name, number, address or id could mean. A whole name beats part of one.
+pub fn candidates<'d>(directory: &'d Directory, text: &str) -> Result<Vec<&'d Shared<Contact>>> {
+    if let Some(contact) = directory.get(text) {
+        return Ok(vec![contact]);
+    }
+    let named = directory.named(text)?;
+    if named.is_empty() { directory.search(text) } else { Ok(named) }
+}
+
+impl Person {
+    /// Someone who is not among the contacts is looked for as typed.
+    pub fn named(call: &Call<'_>, text: &str) -> Result<Person> {
+        let (directory, text) = (contacts::directory(call).unwrap_or_default(), text.trim());
+        let is_handle = text.contains('@') || phone::is_number(text);
+        let found = if is_handle || directory.get(text).is_some() {
+            candidates(&directory, text)?
+        } else {
+            directory.named(text)?
+        };
+        match found[..] {
+            [contact] => Person::of(&directory, contact),
+            [] => {
+                let handles = call.settings().region.handle_key(text).into_iter().collect();
+                Ok(Person {
+                    card: None,
+                    handles,
+                    names: vec![Query::substring(text)?],
+                    folded_name: fold(text),
+                })
+            }
+            ref several => {
+                let listed: Vec<String> = several
+                    .iter()
+                    .take(10)
+                    .map(|contact| format!("{} (id {})", contact.name, contact.id))
+                    .collect();
+                let (text, count) = (first_chars(text, 100), several.len());
+                Err(Error::invalid(format!(
+                    "\"{text}\" fits {count} contacts. Pass a full name or an id as `person`: {}.",
+                    listed.join(", ")
+                )))
+            }
+        }
+    }
+
+    /// A first name or nickname alone counts only if no other contact has it.
+    pub fn of(directory: &Directory, contact: &Shared<Contact>) -> Result<Person> {
+        let is_theirs_alone = |name: &&String| directory.named(name).is_ok_and(|found| found.len() == 1);
+        let short_names = [&contact.given_name, &contact.nickname]
+            .into_iter()
+            .filter(|name| name.chars().count() > 1)
+            .filter(is_theirs_alone);
+        let without_middle = format!("{} {}", contact.given_name, contact.family_name);
+        let both_parts = !contact.given_name.is_empty()
+            && !contact.family_name.is_empty()
+            && without_middle != contact.name;
+        let addresses = contact.emails.iter().map(|email| &email.value);
+        let names = [&contact.name]
+            .into_iter()
+            .chain(both_parts.then_some(&without_middle))
+            .chain(addresses)
+            .chain(short_names);
+        Ok(Person {
+            card: Some(contact.clone()),
+            handles: directory.handle_keys(contact),
+            names: names
+                .filter_map(|name| Query::substring(name).ok())
+                .filter(|name| !name.is_empty())
+                .collect(),
+            folded_name: fold(&contact.name),
+        })
+    }
+
+    /// The name by which this folded text mentions them, if it does.
+    pub fn named_in(&self, folded: &str) -> Option<&Query> {
+        self.names.iter().find(|name| name.matches_whole_words(folded))
+    }
+
+    /// Whether they take part in the event, or it names them.
+    pub fn is_in(&self, event: &Shared<Event>) -> bool {
+        let takes_part = event.attendees.iter().chain(&event.organizer).any(|participant| {
+            let address = participant.email.as_deref().unwrap_or_default();
+            self.handles.iter().any(|handle| handle.eq_ignore_ascii_case(address))
+                || fold(&participant.name) == self.folded_name
+        });
+        takes_part || self.named_in(event.folded()).is_some()
+    }
+}
