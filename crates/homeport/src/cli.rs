@@ -12,7 +12,7 @@ use crate::commands::{
     allowlist, call, connect, device, doctor, history, relay, say, selftest, serve, tools,
 };
 use crate::config::{self, Config};
-use crate::{account, install, model};
+use crate::{account, demo, install, model};
 
 /// Gives your AI your Calendar, Reminders, Contacts, Notes, Messages, Voice Memos and Shortcuts, over MCP.
 ///
@@ -26,6 +26,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Build an invented library, serve it and show real calls
+    Demo(demo::Demo),
     /// Run the HTTP daemon, on 127.0.0.1 only
     Serve(serve::Serve),
     /// Call one tool, through the same gate as any client
@@ -75,6 +77,7 @@ enum Command {
 pub fn run() -> Result<ExitCode> {
     let Some(command) = Cli::parse().command else { return serve_by_default() };
     match command {
+        Command::Demo(demo) => demo.run(),
         Command::Serve(serve) => serve.run(),
         Command::Call(call) => call.run(),
         Command::Tools(tools) => tools.run(),

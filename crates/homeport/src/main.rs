@@ -4,6 +4,7 @@ mod account;
 mod cli;
 mod commands;
 mod config;
+mod demo;
 mod install;
 mod model;
 mod platform;

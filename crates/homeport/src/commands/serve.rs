@@ -11,6 +11,8 @@ use homeport_system::files;
 use crate::config::Config;
 use crate::platform;
 
+pub const PREFIX_FILE: &str = "http-prefix";
+
 #[derive(clap::Args)]
 pub struct Serve {
     /// The port on 127.0.0.1; 0 picks a free one
@@ -40,7 +42,7 @@ impl Serve {
 
 /// A Mac cannot tell which account a connection is from, so one with several needs a secret in the path.
 fn path_prefix(config: &Config) -> Result<Option<String>> {
-    let path = config.home.join("http-prefix");
+    let path = config.home.join(PREFIX_FILE);
     match files::read_text(&path)?.as_deref().map(str::trim) {
         Some(prefix) if prefix.len() == 32 && prefix.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
             Ok(Some(prefix.to_owned()))

@@ -81,13 +81,11 @@ impl Person {
             .chain(both_parts.then_some(&without_middle))
             .chain(addresses)
             .chain(short_names);
+        let names = names.filter_map(|name| Query::substring(name).ok()).filter(|name| !name.is_empty()).collect();
         Ok(Person {
             card: Some(contact.clone()),
             handles: directory.handle_keys(contact),
-            names: names
-                .filter_map(|name| Query::substring(name).ok())
-                .filter(|name| !name.is_empty())
-                .collect(),
+            names,
             folded_name: fold(&contact.name),
         })
     }
