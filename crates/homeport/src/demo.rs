@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use homeport_core::{Error, Result};
 use homeport_invented::{Plan, Size};
 use homeport_system::files;
-use jiff::Timestamp;
+use jiff::{Timestamp, ZonedDateTime};
 use serde_json::json;
 
 use crate::commands::connect::{self, Client};
@@ -36,32 +36,47 @@ impl Demo {
         let folder = self.folder.map_or_else(default_folder, Ok)?;
         let folder = std::path::absolute(&folder).map_err(|cause| files::failure("find", &folder, &cause))?;
         let plan = build(&folder)?;
-        say("Homeport demo. Everyone and everything here is invented; each answer comes from the real daemon.");
+        say(
+            "Homeport demo. Everyone and everything here is invented; each answer comes from the real daemon.",
+        );
         tour::show(&daemon::Daemon::start(&folder)?, &plan)?;
-        say("\nTo ask your own AI about this library, run this (`homeport connect --help` has other clients):");
+        say(
+            "\nTo ask your own AI about this library, run this (`homeport connect --help` has other clients):",
+        );
         say(connect::local(Client::ClaudeCode, "homeport-demo", Some(&folder))?.1);
         Ok(ExitCode::SUCCESS)
     }
 }
 
 fn default_folder() -> Result<PathBuf> {
-    let user_home = std::env::home_dir().ok_or_else(|| Error::invalid("There is no home folder. Pass --folder."))?;
+    let user_home =
+        std::env::home_dir().ok_or_else(|| Error::invalid("There is no home folder. Pass --folder."))?;
     let usual = user_home.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" });
-    Ok(std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute()).unwrap_or(usual).join("homeport-demo"))
+    Ok(std::env::var_os("XDG_CACHE_HOME")
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
+        .unwrap_or(usual)
+        .join("homeport-demo"))
 }
 
 fn build(folder: &Path) -> Result<Plan> {
     if fs::read(folder.join(MARKER)).is_ok_and(|text| text == MARKER_TEXT.as_bytes()) {
         fs::remove_dir_all(folder).map_err(|cause| files::failure("empty", folder, &cause))?;
     } else if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Error::invalid(format!("{} holds other files, so it is left alone. Pass an empty or new --folder.", folder.display())));
+        return Err(Error::invalid(format!(
+            "{} holds other files, so it is left alone. Pass an empty or new --folder.",
+            folder.display()
+        )));
     }
     files::create_private_folder(folder)?;
     files::replace(&folder.join(MARKER), MARKER_TEXT.as_bytes())?;
-    let now = Timestamp::now().to_zoned(config::system_zone());
+    let now = ZonedDateTime::new(Timestamp::now(), config::system_zone());
     let plan = Plan { root: folder.to_owned(), now, seed: 1, size: Size::STORY };
-    plan.write().map_err(|cause| Error::unavailable(format!("Cannot build the library in {}: {cause}.", folder.display())))?;
-    let policy = json!({ "nodes": { "laptop": { "address": LAPTOP, "scopes": ["read", "write", "message"] } } });
+    plan.write().map_err(|cause| {
+        Error::unavailable(format!("Cannot build the library in {}: {cause}.", folder.display()))
+    })?;
+    let policy =
+        json!({ "nodes": { "laptop": { "address": LAPTOP, "scopes": ["read", "write", "message"] } } });
     let schedule = json!({ "personalLists": ["Home", "Inbox"], "excludedLists": ["Groceries"], "protectedCalendars": ["Personal", "Work", "Family"] });
     let settings = [
         (config::FILE_NAME, format!("{TOOLS}\n{}", plan.config())),

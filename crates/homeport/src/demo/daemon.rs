@@ -31,32 +31,57 @@ impl Daemon {
             path = format!("/{prefix}/mcp");
         }
         let mut command = Command::new(std::env::current_exe().map_err(failed)?);
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("HOMEPORT_")) {
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("HOMEPORT_"))
+        {
             command.env_remove(name);
         }
-        command.env("HOMEPORT_HOME", home).args(["serve", "--port", "0"]).stdin(Stdio::null()).stderr(Stdio::piped());
+        command
+            .env("HOMEPORT_HOME", home)
+            .args(["serve", "--port", "0"])
+            .stdin(Stdio::null())
+            .stderr(Stdio::piped());
         let mut child = command.spawn().map_err(failed)?;
         let log = BufReader::new(child.stderr.take().expect("it was piped"));
-        let mut daemon = Daemon { child, log, url: String::new(), agent: net::client(Duration::from_secs(60)).build().into() };
+        let mut daemon = Daemon {
+            child,
+            log,
+            url: String::new(),
+            agent: net::client(Duration::from_secs(60)).build().into(),
+        };
         let mut line = String::new();
         daemon.log.read_line(&mut line).map_err(failed)?;
         let url = line.split_whitespace().find(|word| word.starts_with("http://"));
-        daemon.url = url.ok_or_else(|| Error::unavailable(format!("The daemon did not start: {line}")))?.replace("/mcp", &path);
+        daemon.url = url
+            .ok_or_else(|| Error::unavailable(format!("The daemon did not start: {line}")))?
+            .replace("/mcp", &path);
         Ok(daemon)
     }
 
     /// The HTTP status and body for a call from the device at `address`.
     pub fn post(&self, address: &str, tool: &str, arguments: &Value) -> Result<(u16, Value)> {
-        let failed = |cause: &dyn std::fmt::Display| Error::unavailable(format!("The daemon did not answer {tool}: {cause}."));
+        let failed = |cause: &dyn std::fmt::Display| {
+            Error::unavailable(format!("The daemon did not answer {tool}: {cause}."))
+        };
         let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": tool, "arguments": arguments } });
-        let response = self.agent.post(&self.url).header("x-forwarded-for", address).send(request.to_string()).map_err(|cause| failed(&cause))?;
+        let response = self
+            .agent
+            .post(&self.url)
+            .header("x-forwarded-for", address)
+            .send(request.to_string())
+            .map_err(|cause| failed(&cause))?;
         let status = response.status().as_u16();
-        Ok((status, serde_json::from_reader(response.into_body().into_reader()).map_err(|cause| failed(&cause))?))
+        Ok((
+            status,
+            serde_json::from_reader(response.into_body().into_reader()).map_err(|cause| failed(&cause))?,
+        ))
     }
 
     pub fn call(&self, tool: &str, arguments: &Value) -> Result<Reply> {
         let (_, body) = self.post(super::LAPTOP, tool, arguments)?;
-        let text = body["result"]["content"][0]["text"].as_str().ok_or_else(|| Error::unavailable(format!("{tool} was refused: {body}")))?;
+        let text = body["result"]["content"][0]["text"]
+            .as_str()
+            .ok_or_else(|| Error::unavailable(format!("{tool} was refused: {body}")))?;
         let outcome = if body["result"]["isError"] == true { Outcome::Failed } else { Outcome::Ok };
         Ok(Reply { text: text.to_owned(), outcome })
     }

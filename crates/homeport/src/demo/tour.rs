@@ -17,7 +17,16 @@ const WIDTH: usize = 108;
 
 pub fn show(daemon: &Daemon, plan: &Plan) -> Result<()> {
     let tour = Tour { daemon, today: plan.now.date() };
-    let stops = [Tour::search, Tour::person, Tour::agenda, Tour::create_and_undo, Tour::schedule, Tour::memo, Tour::hostile_invitation, Tour::refusals];
+    let stops = [
+        Tour::search,
+        Tour::person,
+        Tour::agenda,
+        Tour::create_and_undo,
+        Tour::schedule,
+        Tour::memo,
+        Tour::hostile_invitation,
+        Tour::refusals,
+    ];
     stops.iter().try_for_each(|stop| stop(&tour))
 }
 
@@ -31,7 +40,11 @@ impl Tour<'_> {
         heading("\"What did we say about the Q3 budget?\"");
         for hit in rows(&self.call("search", json!({ "query": "Q3 budget", "limit": 9 }))?["results"]) {
             let (title, snippet) = (text(&hit["title"]), text(&hit["snippet"]));
-            let detail = if snippet == title { String::new() } else { format!(": {}", snippet.trim_start_matches(title).trim_start()) };
+            let detail = if snippet == title {
+                String::new()
+            } else {
+                format!(": {}", snippet.trim_start_matches(title).trim_start())
+            };
             line(text(&hit["source"]), &hit["date"], &format!("{title}{detail}"));
         }
         Ok(())
@@ -64,7 +77,8 @@ impl Tour<'_> {
         }
         let hours = json!({ "start": day, "end": day, "durationMinutes": 60, "dayStart": "09:00", "dayEnd": "18:00" });
         let availability = self.call("calendar_availability", hours)?;
-        rows(&availability["free"]).for_each(|free| line("free", &free["start"], &format!("until {}", clock(&free["end"]))));
+        rows(&availability["free"])
+            .for_each(|free| line("free", &free["start"], &format!("until {}", clock(&free["end"]))));
         for clash in rows(&availability["conflicts"]) {
             let titles: Vec<&str> = rows(&clash["events"]).map(|event| text(&event["title"])).collect();
             line("clash", &clash["start"], &titles.join(" overlaps "));
@@ -74,13 +88,20 @@ impl Tour<'_> {
 
     fn create_and_undo(&self) -> Result<()> {
         heading("\"Put choir in for three Thursdays at seven.\" Then: \"No, take that back.\"");
-        let first = self.day(1 + i32::from(self.today.tomorrow().unwrap_or(self.today).weekday().until(Weekday::Thursday)));
+        let first = self.day(
+            1 + i32::from(self.today.tomorrow().unwrap_or(self.today).weekday().until(Weekday::Thursday)),
+        );
         let choir = json!({ "title": "Choir", "start": format!("{first}T19:00"), "recurrence": { "frequency": "weekly", "count": 3 } });
         let created = self.call("calendar_create_event", choir)?;
         let query = json!({ "start": first, "end": self.day(60), "search": "choir" });
-        rows(&self.result("calendar_query", &query)?["events"]).for_each(|event| line("created", &event["start"], text(&event["title"])));
+        rows(&self.result("calendar_query", &query)?["events"])
+            .for_each(|event| line("created", &event["start"], text(&event["title"])));
         self.call("changes_undo", json!({ "changeId": created["changeId"] }))?;
-        line("undone", &Value::Null, &format!("{} choir events remain", self.result("calendar_query", &query)?["total"]));
+        line(
+            "undone",
+            &Value::Null,
+            &format!("{} choir events remain", self.result("calendar_query", &query)?["total"]),
+        );
         Ok(())
     }
 
@@ -95,13 +116,16 @@ impl Tour<'_> {
     fn memo(&self) -> Result<()> {
         heading("\"What did I say in my last voice memo?\"");
         let latest = self.result("voicememos_list", &json!({ "limit": 1 }))?;
-        let transcript = self.call("voicememos_transcript", json!({ "id": latest["recordings"][0]["id"] }))?;
+        let transcript =
+            self.call("voicememos_transcript", json!({ "id": latest["recordings"][0]["id"] }))?;
         paragraph(text(&transcript["text"]));
         Ok(())
     }
 
     fn hostile_invitation(&self) -> Result<()> {
-        heading("A stranger's invitation gives your AI orders. It arrives fenced, and cannot close the fence.");
+        heading(
+            "A stranger's invitation gives your AI orders. It arrives fenced, and cannot close the fence.",
+        );
         let arguments = json!({ "query": "refund", "sources": ["calendar"] });
         announce("search", &arguments);
         self.daemon.call("search", &arguments)?.text.lines().for_each(paragraph);
@@ -125,7 +149,10 @@ impl Tour<'_> {
     }
 
     fn result(&self, tool: &str, arguments: &Value) -> Result<Value> {
-        self.daemon.call(tool, arguments)?.parse().map_err(|error| Error::unavailable(format!("{tool} failed: {error}")))
+        self.daemon
+            .call(tool, arguments)?
+            .parse()
+            .map_err(|error| Error::unavailable(format!("{tool} failed: {error}")))
     }
 
     fn day(&self, from_today: i32) -> String {
@@ -144,23 +171,33 @@ fn announce(tool: &str, arguments: &Value) {
 fn line(label: &str, date: &Value, words: &str) {
     let when = match text(date).parse() {
         Ok(TypedDate::Day(day)) => day.strftime("%a %e %b").to_string(),
-        Ok(TypedDate::Local(local) | TypedDate::Exact(local, _)) => local.strftime("%a %e %b %H:%M").to_string(),
+        Ok(TypedDate::Local(local) | TypedDate::Exact(local, _)) => {
+            local.strftime("%a %e %b %H:%M").to_string()
+        }
         Err(_) => String::new(),
     };
-    say(shortened(&format!("    {label:<11}{when:<18}{}", words.split_whitespace().collect::<Vec<_>>().join(" "))));
+    say(shortened(&format!(
+        "    {label:<11}{when:<18}{}",
+        words.split_whitespace().collect::<Vec<_>>().join(" ")
+    )));
 }
 
 fn paragraph(mut rest: &str) {
     while !rest.is_empty() {
         let most = first_chars(rest, WIDTH - 4);
-        let end = most.rfind([' ', ',']).filter(|_| most.len() < rest.len()).map_or(most.len(), |gap| gap + 1);
+        let end =
+            most.rfind([' ', ',']).filter(|_| most.len() < rest.len()).map_or(most.len(), |gap| gap + 1);
         say(format!("    {}", rest[..end].trim_end()));
         rest = &rest[end..];
     }
 }
 
 fn shortened(line: &str) -> String {
-    if line.chars().count() > WIDTH { format!("{}…", first_chars(line, WIDTH - 1)) } else { line.to_owned() }
+    if line.chars().count() > WIDTH {
+        format!("{}…", first_chars(line, WIDTH - 1))
+    } else {
+        line.to_owned()
+    }
 }
 
 fn styled(code: &str, text: &str) -> String {

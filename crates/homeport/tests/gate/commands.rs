@@ -43,7 +43,10 @@ fn devices_are_enrolled_from_tailscale_and_the_rest_of_the_policy_is_kept() {
 
     assert!(stderr_of_failure(&home.run(&["device", "add", "mac"])).contains("this machine"));
     assert!(stderr_of_failure(&home.run(&["device", "add", "fone"])).contains("phone.example.ts.net"));
-    assert!(stderr_of_failure(&home.run(&["device", "add", "twin", "--address", "100.64.0.4"])).contains("share the address"));
+    assert!(
+        stderr_of_failure(&home.run(&["device", "add", "twin", "--address", "100.64.0.4"]))
+            .contains("share the address")
+    );
     assert_eq!(policy(&home), expected);
     assert!(!stdout(&home.run(&["device", "remove", "robot"])).contains("robot"));
 }
@@ -51,11 +54,17 @@ fn devices_are_enrolled_from_tailscale_and_the_rest_of_the_policy_is_kept() {
 #[test]
 fn allowlists_are_edited_and_a_malformed_policy_is_left_alone() {
     let home = home!();
-    assert_eq!(stdout(&home.run(&["recipient", "add", "+1 (202) 555-0142", "Ana@Example.org", "+12025550142"])), "+12025550142\nana@example.org\n");
+    assert_eq!(
+        stdout(&home.run(&["recipient", "add", "+1 (202) 555-0142", "Ana@Example.org", "+12025550142"])),
+        "+12025550142\nana@example.org\n"
+    );
     assert!(stderr_of_failure(&home.run(&["recipient", "add", "Tomás"])).contains("not a phone number"));
     assert_eq!(stdout(&home.run(&["recipient", "remove", "+1 202 555 0142"])), "ana@example.org\n");
     stdout(&home.run(&["shortcut", "add", "Log Water"]));
-    assert_eq!(policy(&home), json!({ "allowedRecipients": ["ana@example.org"], "allowedShortcuts": ["Log Water"] }));
+    assert_eq!(
+        policy(&home),
+        json!({ "allowedRecipients": ["ana@example.org"], "allowedShortcuts": ["Log Water"] })
+    );
 
     let broken = home.write("policy.json", "{ \"allowedRecipients\": [");
     assert!(stderr_of_failure(&home.run(&["shortcut", "add", "x"])).contains("malformed"));
@@ -70,9 +79,18 @@ fn connect_prints_what_each_client_takes() {
     assert!(fs::exists(local["command"].as_str().unwrap()).unwrap());
     assert_eq!(local["env"]["HOMEPORT_HOME"], home.path("").to_str().unwrap());
     let url = "https://mac.example.ts.net/mcp";
-    assert_eq!(json_of(&["connect", "vscode", "--remote"])["servers"]["homeport"], json!({ "type": "http", "url": url }));
-    assert_eq!(json_of(&["connect", "claude-desktop", "--url", url])["mcpServers"]["homeport"]["args"], json!(["relay", url]));
-    assert_eq!(stdout(&home.run(&["connect", "codex", "--remote"])), format!("codex mcp add homeport --url {url}\n"));
+    assert_eq!(
+        json_of(&["connect", "vscode", "--remote"])["servers"]["homeport"],
+        json!({ "type": "http", "url": url })
+    );
+    assert_eq!(
+        json_of(&["connect", "claude-desktop", "--url", url])["mcpServers"]["homeport"]["args"],
+        json!(["relay", url])
+    );
+    assert_eq!(
+        stdout(&home.run(&["connect", "codex", "--remote"])),
+        format!("codex mcp add homeport --url {url}\n")
+    );
     assert!(stdout(&home.run(&["completions", "zsh"])).starts_with("#compdef homeport"));
 }
 
@@ -81,17 +99,34 @@ fn connect_prints_what_each_client_takes() {
 #[test]
 fn doctor_passes_on_a_new_machine_and_names_what_is_broken() {
     let home = home!().env("PATH", "");
-    assert!(stdout(&home.command().env_remove("HOMEPORT_LLM_URL").arg("doctor").env("HOMEPORT_LLM_URL", "").output().unwrap()).contains("ok   calendar"));
+    assert!(
+        stdout(
+            &home
+                .command()
+                .env_remove("HOMEPORT_LLM_URL")
+                .arg("doctor")
+                .env("HOMEPORT_LLM_URL", "")
+                .output()
+                .unwrap()
+        )
+        .contains("ok   calendar")
+    );
     home.config("[calendar]\nsource = \"folder\"\npath = \"nowhere\"").write("policy.json", "{");
     let report = home.run(&["doctor"]);
     let text = String::from_utf8(report.stdout).unwrap();
-    assert!(report.status.code() == Some(1) && text.contains("FAIL calendar") && text.contains("FAIL policy"), "{text}");
+    assert!(
+        report.status.code() == Some(1) && text.contains("FAIL calendar") && text.contains("FAIL policy"),
+        "{text}"
+    );
 }
 
 #[test]
 fn the_audit_log_rotates_and_is_read_across_its_files() {
     let home = home!();
-    let old = format!("{}\n", json!({ "ts": "2026-01-01T00:00:00Z", "tool": "old_tool", "pad": "x".repeat(5 << 20) }));
+    let old = format!(
+        "{}\n",
+        json!({ "ts": "2026-01-01T00:00:00Z", "tool": "old_tool", "pad": "x".repeat(5 << 20) })
+    );
     for generation in 1..=5 {
         home.write(&format!("homeport-audit.log.{generation}"), generation.to_string());
     }
@@ -114,7 +149,8 @@ fn everything_that_homeport_makes_is_owner_only() {
     fs::copy(home.path("config.toml"), fresh.join("config.toml")).unwrap();
     let mut session = home.session();
     session.ok("reminders_create", json!({ "title": "Private", "idempotencyKey": "k" }));
-    let made: Vec<_> = home.files("fresh/state").into_keys().filter(|path| !path.ends_with("config.toml")).collect();
+    let made: Vec<_> =
+        home.files("fresh/state").into_keys().filter(|path| !path.ends_with("config.toml")).collect();
     assert!(made.len() >= 5, "{made:?}");
     for path in made.iter().flat_map(|path| path.ancestors()) {
         assert_eq!(fs::metadata(fresh.join(path)).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
@@ -145,5 +181,8 @@ fn the_demo_shows_real_answers_and_touches_nothing_else() {
     assert_eq!(shown.matches("  Choir\n").count(), 3);
     assert!(shown.lines().last().unwrap().starts_with("claude mcp add"));
     assert_eq!(home.files(""), before);
-    assert!(stderr_of_failure(&home.run(&["demo", "--folder", home.path("").to_str().unwrap()])).contains("left alone"));
+    assert!(
+        stderr_of_failure(&home.run(&["demo", "--folder", home.path("").to_str().unwrap()]))
+            .contains("left alone")
+    );
 }

@@ -8,7 +8,8 @@ use crate::{PHONE, call_line, phone_with, piped, stderr_of_failure};
 
 const FROM_PHONE: (&str, &str) = ("X-Forwarded-For", PHONE);
 const STREAMS: (&str, &str) = ("Accept", "application/json, text/event-stream");
-const INITIALIZE: &str = r#"{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}"#;
+const INITIALIZE: &str =
+    r#"{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}"#;
 
 #[test]
 fn a_request_needs_all_of_the_checks() {
@@ -36,7 +37,9 @@ fn a_request_needs_all_of_the_checks() {
         (&[FROM_PHONE, ("Tailscale-User-Login", "")], 403),
     ];
     for (headers, status) in cases {
-        let reply = daemon.send("POST", &daemon.url, headers, &call_line(1, "calendar_calendars", json!({}))).unwrap();
+        let reply = daemon
+            .send("POST", &daemon.url, headers, &call_line(1, "calendar_calendars", json!({})))
+            .unwrap();
         assert_eq!(reply.status, *status, "{headers:?}: {}", reply.body);
         assert_eq!(reply.json()["error"].is_string(), *status != 200);
     }
@@ -55,7 +58,10 @@ fn plain_scripts_get_plain_answers() {
     assert_eq!(reply.headers["content-type"], "application/json");
     assert_eq!(ToolReply::of(&reply.json()).ok()["transport"], "http");
     assert_eq!(send("POST", &daemon.url, INITIALIZE).json()["result"]["serverInfo"]["name"], "homeport");
-    assert_eq!(send("POST", &daemon.url, r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#).status, 202);
+    assert_eq!(
+        send("POST", &daemon.url, r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#).status,
+        202
+    );
     for bad in ["{", "[]"] {
         let reply = send("POST", &daemon.url, bad);
         assert_eq!((reply.status, &reply.json()["error"]["code"]), (400, &json!(-32700)));
@@ -74,7 +80,11 @@ fn a_session_belongs_to_its_device_and_follows_the_policy() {
     let daemon = home.policy(policy).daemon();
     let opened = daemon.send("POST", &daemon.url, &[FROM_PHONE, STREAMS], INITIALIZE).unwrap();
     let session = ("Mcp-Session-Id", opened.headers["mcp-session-id"].to_str().unwrap());
-    let ping = |from| daemon.send("POST", &daemon.url, &[from, STREAMS, session], &call_line(1, "bridge_ping", json!({}))).unwrap();
+    let ping = |from| {
+        daemon
+            .send("POST", &daemon.url, &[from, STREAMS, session], &call_line(1, "bridge_ping", json!({})))
+            .unwrap()
+    };
     assert!(ping(FROM_PHONE).body.contains("payloadVersion"));
     assert_eq!(ping(("X-Forwarded-For", "100.64.0.3")).status, 404);
     home.policy(json!({}));
@@ -86,8 +96,13 @@ fn a_path_prefix_is_required_and_never_logged() {
     let (home, prefix) = (home!(), "0123456789abcdef0123456789abcdef");
     home.write("http-prefix", format!("{prefix}\n"));
     let daemon = home.policy(phone_with(&["read"])).daemon();
-    let status = |path: &str| daemon.send("POST", &daemon.url.replace("/mcp", path), &[FROM_PHONE], INITIALIZE).unwrap().status;
-    assert_eq!([status("/mcp"), status(&format!("/{prefix}/x/../mcp")), status(&format!("/{prefix}/mcp"))], [404, 404, 200]);
+    let status = |path: &str| {
+        daemon.send("POST", &daemon.url.replace("/mcp", path), &[FROM_PHONE], INITIALIZE).unwrap().status
+    };
+    assert_eq!(
+        [status("/mcp"), status(&format!("/{prefix}/x/../mcp")), status(&format!("/{prefix}/mcp"))],
+        [404, 404, 200]
+    );
     assert!(!daemon.url.contains(prefix) && !json!(home.audit()).to_string().contains(prefix));
 }
 
@@ -97,7 +112,10 @@ fn a_client_that_stalls_holds_up_nobody() {
     let daemon = home.policy(phone_with(&["read"])).daemon();
     let address = daemon.url.trim_start_matches("http://").trim_end_matches("/mcp");
     let body = call_line(1, "bridge_ping", json!({}));
-    let head = format!("POST /mcp HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nX-Forwarded-For: {PHONE}\r\nContent-Length: {}\r\n\r\n", body.len());
+    let head = format!(
+        "POST /mcp HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nX-Forwarded-For: {PHONE}\r\nContent-Length: {}\r\n\r\n",
+        body.len()
+    );
     let mut stalled: Vec<TcpStream> = (0..40).map(|_| TcpStream::connect(address).unwrap()).collect();
     stalled.iter_mut().for_each(|stream| stream.write_all(head.as_bytes()).unwrap());
     daemon.call(PHONE, "bridge_ping", json!({})).ok();
@@ -117,8 +135,11 @@ fn a_client_that_stalls_holds_up_nobody() {
 fn another_account_on_this_machine_is_refused() {
     let home = home!();
     let daemon = home.policy(phone_with(&["read"])).daemon();
-    let curl = ["curl", "-s", "--noproxy", "*", "-H", "X-Forwarded-For: 100.64.0.2", "-d", INITIALIZE, &daemon.url];
-    let run = |words: &[&str]| crate::stdout(&std::process::Command::new(words[0]).args(&words[1..]).output().unwrap());
+    let curl =
+        ["curl", "-s", "--noproxy", "*", "-H", "X-Forwarded-For: 100.64.0.2", "-d", INITIALIZE, &daemon.url];
+    let run = |words: &[&str]| {
+        crate::stdout(&std::process::Command::new(words[0]).args(&words[1..]).output().unwrap())
+    };
     let as_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"];
     let sudo: &[&str] = if run(&["id", "-u"]).trim() == "0" { &[] } else { &["sudo", "-n"] };
     assert!(run(&curl).contains("serverInfo"));
@@ -133,6 +154,9 @@ fn the_relay_reports_a_refusal_as_the_answer() {
     relay.args(["relay", &daemon.url]);
     let replies = piped(relay, format!("{INITIALIZE}\nnot json\n"));
     assert_eq!(replies.len(), 2);
-    assert!(replies.iter().any(|reply| reply["id"] == 0 && reply["error"]["message"].as_str().unwrap().contains("tailscale serve")));
+    assert!(
+        replies.iter().any(|reply| reply["id"] == 0
+            && reply["error"]["message"].as_str().unwrap().contains("tailscale serve"))
+    );
     assert!(stderr_of_failure(&home.run(&["relay", "http://homeport.invalid/mcp"])).contains("unencrypted"));
 }

@@ -1,6 +1,5 @@
 //! The gate, the transports and the owner's commands, through the real binary. All data here is invented.
 
-mod approval;
 mod commands;
 mod http;
 mod policy;
@@ -32,9 +31,15 @@ fn piped(mut command: std::process::Command, input: String) -> Vec<Value> {
     use std::process::Stdio;
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-    stdout(&child.wait_with_output().unwrap()).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    stdout(&child.wait_with_output().unwrap())
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn call_line(id: u64, tool: &str, arguments: Value) -> String {
-    format!("{}\n", json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": { "name": tool, "arguments": arguments } }))
+    format!(
+        "{}\n",
+        json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": { "name": tool, "arguments": arguments } })
+    )
 }

@@ -30,7 +30,12 @@ fn the_policy_is_read_again_and_fails_closed() {
         for tool in ["notes_query", "calendar_calendars", "search"] {
             assert!(session.error(tool, json!({})).contains(cause), "{bad}");
         }
-        assert!(session.ok("bridge_ping", json!({}))["capabilities"]["policy"].as_str().unwrap().starts_with("unavailable"));
+        assert!(
+            session.ok("bridge_ping", json!({}))["capabilities"]["policy"]
+                .as_str()
+                .unwrap()
+                .starts_with("unavailable")
+        );
     }
 }
 
@@ -39,7 +44,8 @@ fn settings_saved_as_people_save_them_read_alike() {
     let policy = "{\n\"_comment\": \"née Araújo\",\n\"localScopes\": [\"read\"]\n}\n";
     let config = "# née Araújo\ntimezone = \"Asia/Tokyo\"\n";
     let utf16 = |text: &str| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let savers: [&dyn Fn(&str) -> Vec<u8>; 3] = [&|text| text.into(), &|text| format!("\u{FEFF}{}", text.replace('\n', "\r\n")).into(), &utf16];
+    let savers: [&dyn Fn(&str) -> Vec<u8>; 3] =
+        [&|text| text.into(), &|text| format!("\u{FEFF}{}", text.replace('\n', "\r\n")).into(), &utf16];
     for save in savers {
         let home = home!();
         home.write("policy.json", save(policy));
@@ -48,7 +54,12 @@ fn settings_saved_as_people_save_them_read_alike() {
         assert!(home.call("reminders_create", json!({ "title": "x" })).error().contains("`write` scope"));
     }
     let home = home!();
-    for (bad, cause) in [(&b"timezone = \"Mars/Base\""[..], "Mars/Base"), (b"timezon = 1", "timezon"), (b"# n\xE9e", "UTF-8"), (b"tools = [\"calender_*\"]", "calender_*")] {
+    for (bad, cause) in [
+        (&b"timezone = \"Mars/Base\""[..], "Mars/Base"),
+        (b"timezon = 1", "timezon"),
+        (b"# n\xE9e", "UTF-8"),
+        (b"tools = [\"calender_*\"]", "calender_*"),
+    ] {
         home.write("config.toml", bad);
         let error = home.call("bridge_ping", json!({})).error();
         assert!(error.contains(cause) && error.contains("config.toml"), "{error}");
@@ -64,13 +75,22 @@ fn apps_and_the_tools_setting_narrow_what_is_listed() {
     home.config("tools = [\"reminders_query\", \"calendar_*\", \"notes_*\", \"search\"]").policy(policy);
     let daemon = home.daemon();
     let listed = daemon.request(PHONE, "tools/list", json!({})).unwrap().json();
-    let names: Vec<_> = listed["result"]["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect();
+    let names: Vec<_> =
+        listed["result"]["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect();
     assert_eq!(names, ["search", "reminders_query"]);
 
     home.call("calendar_create_event", json!({ "title": "Kite festival", "start": "2027-04-06" })).ok();
     assert_eq!(home.call("search", json!({ "query": "kite" })).ok()["count"], 1);
-    assert_eq!(daemon.call(PHONE, "search", json!({ "query": "kite" })).ok(), json!({ "count": 0, "results": [] }));
-    assert!(daemon.call(PHONE, "search", json!({ "query": "kite", "sources": ["calendar"] })).error().contains("may not use calendar"));
+    assert_eq!(
+        daemon.call(PHONE, "search", json!({ "query": "kite" })).ok(),
+        json!({ "count": 0, "results": [] })
+    );
+    assert!(
+        daemon
+            .call(PHONE, "search", json!({ "query": "kite", "sources": ["calendar"] }))
+            .error()
+            .contains("may not use calendar")
+    );
 }
 
 #[test]
@@ -79,7 +99,10 @@ fn deletions_are_limited_per_hour_and_per_device() {
     let mut policy = phone_with(&["read", "write"]);
     policy["nodes"]["phone"]["deletionsPerHour"] = json!(2);
     home.policy(policy);
-    let rows = home.call("reminders_bulk_create", json!({ "items": vec![json!({ "title": "Old" }); 3] })).ok()["results"].clone();
+    let rows = home
+        .call("reminders_bulk_create", json!({ "items": vec![json!({ "title": "Old" }); 3] }))
+        .ok()["results"]
+        .clone();
     let delete = |row: usize| json!({ "id": rows[row]["id"], "confirmDelete": true });
     for row in 0..2 {
         home.daemon().call(PHONE, "reminders_delete", delete(row)).ok();
@@ -95,7 +118,11 @@ fn pause_stops_writes_at_once_and_reads_go_on() {
     let change = session.ok("reminders_create", json!({ "title": "Before" }))["changeId"].clone();
     stdout(&home.run(&["pause"]));
     let send = json!({ "to": "+12025550142", "body": "hi", "confirmSend": true });
-    for (tool, arguments) in [("reminders_create", json!({ "title": "During" })), ("changes_undo", json!({ "changeId": change })), ("messages_send", send)] {
+    for (tool, arguments) in [
+        ("reminders_create", json!({ "title": "During" })),
+        ("changes_undo", json!({ "changeId": change })),
+        ("messages_send", send),
+    ] {
         assert!(session.error(tool, arguments).contains("homeport resume"));
     }
     assert_eq!(session.ok("reminders_query", json!({}))["total"], 1);

@@ -17,7 +17,11 @@ fn a_repeated_key_answers_again_without_acting_even_after_a_restart() {
     let later = home.call("reminders_create", arguments).ok();
     assert_eq!((&later["created"]["id"], &later["changeId"]), (&first["created"]["id"], &first["changeId"]));
     assert!(later["replayed"] == true && later["created"].get("title").is_none());
-    assert!(home.call("reminders_create", json!({ "title": "Other", "idempotencyKey": "k" })).error().contains("other arguments"));
+    assert!(
+        home.call("reminders_create", json!({ "title": "Other", "idempotencyKey": "k" }))
+            .error()
+            .contains("other arguments")
+    );
     assert_eq!(home.call("reminders_query", json!({})).ok()["total"], 1);
 }
 
@@ -26,13 +30,21 @@ fn only_real_writes_take_a_key_and_only_for_their_caller_and_tool() {
     let home = home!();
     let daemon = home.policy(phone_with(&["read", "write"])).daemon();
     let create = json!({ "title": "Post", "idempotencyKey": "k" });
-    home.call("reminders_create", json!({ "title": "Post", "list": "Nowhere", "idempotencyKey": "k" })).error();
+    home.call("reminders_create", json!({ "title": "Post", "list": "Nowhere", "idempotencyKey": "k" }))
+        .error();
     let id = home.call("reminders_create", create.clone()).ok()["created"]["id"].clone();
     assert!(daemon.call(PHONE, "reminders_create", create).ok().get("replayed").is_none());
 
-    assert_eq!(home.call("reminders_delete", json!({ "id": id, "idempotencyKey": "k" })).ok()["deleted"], false);
+    assert_eq!(
+        home.call("reminders_delete", json!({ "id": id, "idempotencyKey": "k" })).ok()["deleted"],
+        false
+    );
     assert_eq!(home.audit().last().unwrap()["preview"], true);
-    assert_eq!(home.call("reminders_delete", json!({ "id": id, "confirmDelete": true, "idempotencyKey": "k" })).ok()["deleted"]["id"], id);
+    assert_eq!(
+        home.call("reminders_delete", json!({ "id": id, "confirmDelete": true, "idempotencyKey": "k" })).ok()
+            ["deleted"]["id"],
+        id
+    );
 }
 
 #[test]
@@ -40,8 +52,15 @@ fn racing_retries_from_several_processes_write_once() {
     let home = home!();
     let daemons = [home.policy(phone_with(&["read", "write"])).daemon(), home.daemon()];
     let ids: Vec<_> = std::thread::scope(|threads| {
-        let create = |racer: usize| daemons[racer % 2].call(PHONE, "reminders_create", json!({ "title": "Once", "idempotencyKey": "k" }));
-        let racers: Vec<_> = (0..8).map(|racer| threads.spawn(move || create(racer).ok()["created"]["id"].clone())).collect();
+        let create = |racer: usize| {
+            daemons[racer % 2].call(
+                PHONE,
+                "reminders_create",
+                json!({ "title": "Once", "idempotencyKey": "k" }),
+            )
+        };
+        let racers: Vec<_> =
+            (0..8).map(|racer| threads.spawn(move || create(racer).ok()["created"]["id"].clone())).collect();
         racers.into_iter().map(|racer| racer.join().unwrap()).collect()
     });
     assert!(ids.iter().all(|id| id.is_string() && *id == ids[0]));

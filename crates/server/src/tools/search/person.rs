@@ -66,22 +66,23 @@ impl Person {
 
     /// A first name or nickname alone counts only if no other contact has it.
     pub fn of(directory: &Directory, contact: &Shared<Contact>) -> Result<Person> {
+        let without_middle = format!("{} {}", contact.given_name, contact.family_name);
         let is_theirs_alone = |name: &&String| directory.named(name).is_ok_and(|found| found.len() == 1);
         let short_names = [&contact.given_name, &contact.nickname]
             .into_iter()
             .filter(|name| name.chars().count() > 1)
             .filter(is_theirs_alone);
-        let without_middle = format!("{} {}", contact.given_name, contact.family_name);
         let both_parts = !contact.given_name.is_empty()
             && !contact.family_name.is_empty()
             && without_middle != contact.name;
         let addresses = contact.emails.iter().map(|email| &email.value);
-        let names = [&contact.name]
+        let written = [&contact.name]
             .into_iter()
             .chain(both_parts.then_some(&without_middle))
             .chain(addresses)
             .chain(short_names);
-        let names = names.filter_map(|name| Query::substring(name).ok()).filter(|name| !name.is_empty()).collect();
+        let names =
+            written.filter_map(|name| Query::substring(name).ok()).filter(|name| !name.is_empty()).collect();
         Ok(Person {
             card: Some(contact.clone()),
             handles: directory.handle_keys(contact),
