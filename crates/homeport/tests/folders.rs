@@ -108,7 +108,10 @@ fn shelves_are_named_and_sorted_into_calendars_and_lists() {
     session.ok("calendar_calendars", json!({ "action": "create", "name": "../Empty" }));
     let calendars = session.ok("calendar_calendars", json!({}))["calendars"].clone();
     assert_eq!(column(&calendars, "title"), ["../Empty", "Export 2027", "Férias"]);
-    assert!(calendars.to_string().contains("#FF8800") && at(&home, "empty").is_dir());
+    assert!(calendars.to_string().contains("#FF8800"));
+    assert!(!home.path("Empty").exists());
+    let fair = session.ok("calendar_create_event", json!({ "title": "Fair", "start": "2027-03-05" }));
+    assert_eq!(fair["created"]["calendar"], "Férias", "a new calendar does not become the default");
     assert_eq!(column(&session.ok("reminders_lists", json!({}))["lists"], "title"), ["tasks"]);
 }
 
@@ -247,6 +250,21 @@ fn what_a_killed_writer_left_is_cleared_away() {
     File::open(&old).unwrap().set_modified(SystemTime::now() - Duration::from_secs(600)).unwrap();
     assert_eq!(home.call("calendar_query", march()).ok()["warnings"], Value::Null);
     assert!(!old.exists() && in_use.exists());
+}
+
+#[test]
+fn a_write_that_finds_no_room_leaves_the_file_as_it_was() {
+    let padding = format!("X-PADDING:{}\r\nEND", "x".repeat(4 << 20));
+    let home = shared(&[("all.ics", event("Large").replace("END", &padding))]);
+    let (before, homeport) = (home.files("vdir"), home.command());
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", r#"trap '' XFSZ; ulimit -f 2048; exec "$0""#]).arg(homeport.get_program());
+    limited.envs(homeport.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let session = &mut Session::start(limited, None);
+    let error = session.error("calendar_create_event", json!({ "title": "New", "start": "2027-03-05" }));
+    assert!(error.contains("Cannot write") && error.contains("all.ics"), "{error}");
+    assert_eq!(titles(session), ["Large"]);
+    assert!(home.files("vdir") == before);
 }
 
 #[test]

@@ -15,7 +15,6 @@ use jiff::Timestamp;
 
 pub use dav::{Account, Dav};
 pub use folder::Folder;
-pub(crate) use homeport_core::parallel;
 
 pub trait Store: Send + Sync {
     fn content(&self) -> Content;
@@ -129,6 +128,8 @@ pub struct Shelf {
     pub writable: bool,
     /// Whether the store names it as the place for new items.
     pub is_preferred: bool,
+    /// When Homeport made it, if it did.
+    pub made_at: Option<Timestamp>,
     /// Whether it was made for this store's content. `None` if it does not say, and then its items decide.
     pub is_for_content: Option<bool>,
     /// A file lying directly in the folder is a shelf with just this resource, which takes new items too.

@@ -179,6 +179,24 @@ fn a_busy_server_gets_a_write_once(server: &mut Server) {
 }
 
 #[test]
+#[ignore = "needs Xandikos"]
+fn an_event_moves_on_a_server_that_holds_each_uid_once() {
+    let server = Server::start(Kind::Xandikos);
+    let (Scene { proxy, session, home, id }, port) = (&mut scene(&server), server.port);
+    session.ok("calendar_calendars", json!({ "action": "create", "name": "Crafts" }));
+    let taken = r#"<error xmlns="DAV:"><no-uid-conflict xmlns="urn:ietf:params:xml:ns:caldav"/></error>"#;
+    let is_freed = AtomicBool::new(false);
+    proxy.follow(move |request| {
+        let is_free = is_freed.fetch_or(changes_pottery(request), Ordering::SeqCst);
+        if request.method == "PUT" && !is_free { reply(403, "", taken) } else { request.send_to(port) }
+    });
+    session.ok("calendar_update_event", json!({ "id": id, "span": "allEvents", "calendar": "Crafts" }));
+    let found = home.call("calendar_query", march()).ok();
+    assert_eq!(rows(&found), POTTERY);
+    assert_eq!((&found["events"][0]["id"], text(&found["events"][0]["calendar"])), (&*id, "Crafts"));
+}
+
+#[test]
 #[ignore = "needs Radicale"]
 fn a_wrong_password_is_an_error_until_it_is_corrected() {
     let server = Server::start(Kind::Radicale);

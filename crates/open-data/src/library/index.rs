@@ -1,6 +1,7 @@
 //! The parsed items in memory, kept current one changed file at a time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -21,6 +22,11 @@ pub struct Index<F: Format> {
     by_id: HashMap<String, Arc<Stored<F::Item>>>,
     /// Files whose name carries an id, which they give up while another item has it.
     carriers: BTreeMap<Address, Carrier>,
+    carriers_by_id: HashMap<String, BTreeSet<Address>>,
+    /// Carried ids whose holder came or went since they were last settled.
+    unsettled: BTreeSet<String>,
+    /// How many items have each shelf and UID, by a hash of the two.
+    uid_counts: HashMap<u64, isize>,
     tallies: HashMap<String, Tally>,
     problems: BTreeMap<Address, String>,
     store_warnings: Vec<Warning>,
@@ -56,6 +62,9 @@ impl<F: Format> Index<F> {
             files: BTreeMap::new(),
             by_id: HashMap::new(),
             carriers: BTreeMap::new(),
+            carriers_by_id: HashMap::new(),
+            unsettled: BTreeSet::new(),
+            uid_counts: HashMap::new(),
             tallies: HashMap::new(),
             problems: BTreeMap::new(),
             store_warnings: Vec::new(),
@@ -76,12 +85,15 @@ impl<F: Format> Index<F> {
         self.snapshot = None;
         let files = parallel::map(&written, |resource| self.read(resource, true, format));
         for address in changes.removed.iter().chain(written.iter().map(|resource| &resource.address)) {
-            self.carriers.remove(address);
+            if let Some(carrier) = self.carriers.remove(address) {
+                self.carriers_by_id.entry(carrier.id).or_default().remove(address);
+            }
             self.remove(address);
         }
         for (resource, file) in written.into_iter().zip(files) {
             let (Some(file), address) = (file, resource.address.clone()) else { continue };
             if let Some(id) = file.carried_id.clone() {
+                self.carriers_by_id.entry(id.clone()).or_default().insert(address.clone());
                 self.carriers.insert(address.clone(), Carrier { id, resource });
             }
             self.insert(address, file);
@@ -99,7 +111,7 @@ impl<F: Format> Index<F> {
     }
 
     pub fn shelf_holds_uid(&self, shelf_id: &str, uid: &str) -> bool {
-        self.files_in(shelf_id).flat_map(|(_, items)| items).any(|stored| stored.uid == uid)
+        self.uid_counts.contains_key(&self.uid_counts.hasher().hash_one((shelf_id, uid)))
     }
 
     pub fn items_at(&self, address: &Address) -> &[Arc<Stored<F::Item>>] {
@@ -218,6 +230,15 @@ impl<F: Format> Index<F> {
     }
 
     fn count(&mut self, address: &Address, file: &File<F::Item>, step: isize) {
+        for stored in &file.items {
+            let key = self.uid_counts.hasher().hash_one((&*address.shelf_id, &*stored.uid));
+            if *self.uid_counts.entry(key).and_modify(|count| *count += step).or_insert(step) == 0 {
+                self.uid_counts.remove(&key);
+            }
+            if self.carriers_by_id.contains_key(&stored.id) {
+                self.unsettled.insert(stored.id.clone());
+            }
+        }
         let tally = self.tallies.entry(address.shelf_id.clone()).or_default();
         tally.own += step * isize::from(!file.items.is_empty());
         tally.foreign += step * isize::from(file.has_foreign);
@@ -225,7 +246,9 @@ impl<F: Format> Index<F> {
 
     fn settle_carried_ids(&mut self, format: &F) {
         let carriers = std::mem::take(&mut self.carriers);
-        for (address, Carrier { id, resource }) in &carriers {
+        let addresses = self.unsettled.iter().flat_map(|id| &self.carriers_by_id[id]);
+        let unsettled: Vec<_> = addresses.filter_map(|address| carriers.get_key_value(address)).collect();
+        for (address, Carrier { id, resource }) in unsettled {
             let holder = self.by_id.get(id).map(|holder| &holder.address);
             let claims = self.files.get(address).is_some_and(|file| file.carried_id.is_some());
             if holder == Some(address) || (holder.is_some() && !claims) {
@@ -236,6 +259,7 @@ impl<F: Format> Index<F> {
                 self.insert(address.clone(), file);
             }
         }
+        self.unsettled.clear();
         self.carriers = carriers;
     }
 }

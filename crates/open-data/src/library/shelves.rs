@@ -134,10 +134,10 @@ fn ours<F: Format>(index: &Index<F>) -> impl Iterator<Item = &Shelf> {
     })
 }
 
-/// The one that the store prefers, else the first that is known to be ours. Exported files come last.
+/// The one that the store prefers, else the first that is known to be ours. Making a shelf never changes it.
 fn default_of<F: Format>(index: &Index<F>) -> Option<&Shelf> {
     ours(index).filter(|shelf| shelf.writable).min_by_key(|shelf| {
         let is_known = shelf.is_for_content == Some(true) || index.tally(&shelf.id).own > 0;
-        (!shelf.is_preferred, shelf.sole_resource.is_some(), !is_known)
+        (!shelf.is_preferred, shelf.made_at, shelf.sole_resource.is_some(), !is_known)
     })
 }

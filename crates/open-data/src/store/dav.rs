@@ -148,7 +148,7 @@ impl Store for Dav {
     }
 
     fn propose_shelf(&self, title: &str) -> Result<(String, Label)> {
-        Ok((uuid::Uuid::new_v4().to_string(), self.0.content.label(title)))
+        Ok((home::new_id(), self.0.content.label(title)))
     }
 
     fn label(&self, shelf_id: &str) -> Result<Option<Label>> {

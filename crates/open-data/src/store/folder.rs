@@ -79,6 +79,7 @@ impl Folder {
             kind: CollectionKind::Local,
             writable: rustix::fs::access(self.root.join(id), Access::WRITE_OK).is_ok(),
             is_preferred: id == fold(self.content.default_title()),
+            made_at: modified(&self.root.join(id).join(HOLDS)),
             is_for_content: None,
             sole_resource: None,
             sends_invitations: false,
@@ -245,7 +246,9 @@ impl Store for Folder {
             folded.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let stem = if words.is_empty() { "untitled".to_owned() } else { words.join("-") };
         let mut id = first_chars(&stem, 40).to_owned();
-        while self.root.join(&id).symlink_metadata().is_ok() {
+        // A suffix only on a clash would tell of a hidden shelf with that name.
+        let needs_suffix = |id: &str| id == first_chars(&stem, 40) && title != self.content.default_title();
+        while needs_suffix(&id) || self.root.join(&id).symlink_metadata().is_ok() {
             id = format!("{}-{}", first_chars(&stem, 40), homeport_system::random_hex(2));
         }
         Ok((id, self.content.label(title)))
@@ -308,11 +311,16 @@ fn child(folder: &Path, name: &str) -> Result<PathBuf> {
 }
 
 fn read(path: &Path, address: &Address) -> Result<Option<Resource>> {
-    Ok(files::read(path, MAX_FILE_BYTES)?.map(|bytes| {
-        let modified = fs::metadata(path).and_then(|found| found.modified()).ok();
-        let modified = modified.and_then(|time| time.try_into().ok());
-        Resource { address: address.clone(), version: digest(&bytes), bytes, modified }
+    Ok(files::read(path, MAX_FILE_BYTES)?.map(|bytes| Resource {
+        address: address.clone(),
+        version: digest(&bytes),
+        bytes,
+        modified: modified(path),
     }))
+}
+
+fn modified(path: &Path) -> Option<Timestamp> {
+    fs::metadata(path).and_then(|found| found.modified()).ok()?.try_into().ok()
 }
 
 fn digest(bytes: &[u8]) -> Version {

@@ -2,6 +2,7 @@
 
 use homeport_core::collection::CollectionKind;
 use homeport_core::{Error, ErrorKind, Result};
+use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -101,6 +102,7 @@ impl Home {
                 kind: CollectionKind::CalDav,
                 writable: privileges.is_none_or(|held| may_write.iter().any(|name| held.has(name))),
                 is_preferred: preferred.as_ref() == Some(&id),
+                made_at: made_at(&id),
                 is_for_content,
                 sole_resource: None,
                 sends_invitations: self.sends_invitations,
@@ -202,6 +204,15 @@ impl Home {
 pub fn propfind(client: &Client, url: &Url, depth: &str, names: &[&str]) -> Result<(Url, Vec<Response>)> {
     let reply = client.xml("PROPFIND", url, depth, &xml::request("d:propfind", &xml::properties(names)))?;
     Ok((reply.url.clone(), xml::multistatus(reply)?.responses))
+}
+
+/// A name for a new collection, which [`made_at`] reads back.
+pub fn new_id() -> String {
+    format!("homeport-{}-{}", Timestamp::now().as_millisecond(), homeport_system::random_hex(4))
+}
+
+fn made_at(id: &str) -> Option<Timestamp> {
+    Timestamp::from_millisecond(id.strip_prefix("homeport-")?.split_once('-')?.0.parse().ok()?).ok()
 }
 
 pub fn last_segment(href: &str) -> String {
