@@ -113,6 +113,7 @@ fn a_handle_is_one_person_in_any_spelling_and_on_every_service() {
     world.post(&group, ME, at(2), &[("text", &"to all"), ("handle_id", &group.members[0])]).unwrap();
     world.say(&group, THEM, at(3), "hers").unwrap();
 
+    let mut session = world.home.session();
     for (handle, total) in [
         ("07700 900482", 7),
         ("+44 (0)7700-900482", 7),
@@ -125,17 +126,17 @@ fn a_handle_is_one_person_in_any_spelling_and_on_every_service() {
         ("+17700900482", 2),
         ("Nobody", 0),
     ] {
-        assert_eq!(world.query(json!({ "handle": handle }))["total"], total, "{handle}");
+        assert_eq!(query(&mut session, json!({ "handle": handle }))["total"], total, "{handle}");
     }
-    for message in world.query(json!({ "handle": "900482" }))["messages"].as_array().unwrap() {
+    for message in query(&mut session, json!({ "handle": "900482" }))["messages"].as_array().unwrap() {
         assert_eq!(message["name"], json!((message["handle"] == ANA).then_some("Ana Araújo")), "{message}");
     }
-    let ambiguous = world.home.call("messages_query", json!({ "handle": "Tomás" })).error();
+    let ambiguous = session.error("messages_query", json!({ "handle": "Tomás" }));
     assert!(
         ambiguous.contains("Tomás Reis (+12025550142)") && ambiguous.contains("Tomás Reid"),
         "{ambiguous}"
     );
-    assert_eq!(world.texts(json!({ "chat": "choir" })), ["hers", "to all", "not hers"]);
+    assert_eq!(texts(&query(&mut session, json!({ "chat": "choir" }))), ["hers", "to all", "not hers"]);
     assert_eq!(world.texts(json!({ "chat": "cho", "handle": RUI })), ["not hers"]);
 
     world.home.policy(json!({ "apps": ["messages"] }));
