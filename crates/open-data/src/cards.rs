@@ -77,7 +77,14 @@ impl ContactSource for Library<Cards> {
         for other in &others {
             self.retire(other, Some(&keep.stored), journal)?;
         }
-        Ok(kept)
+        if self.get(&kept.id)?.is_some() {
+            return Ok(kept);
+        }
+        // A card that shared its UID with the others has another id now that they are gone.
+        let is_kept = |contact: &&Shared<Contact>| {
+            Contact { id: contact.id.clone(), ..Contact::clone(&kept) } == ****contact
+        };
+        Ok(self.contacts()?.items.iter().find(is_kept).cloned().unwrap_or(kept))
     }
 
     fn lost_on_merge(&self, keep_id: &str, merge_ids: &[&str]) -> Result<Vec<String>> {
