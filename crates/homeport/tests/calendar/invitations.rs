@@ -1,4 +1,4 @@
-//! The guard on meetings. No folder sends invitations, so these tests give the server one that says it does.
+//! Meetings and read-only calendars. These tests give the server a folder that behaves as an account does.
 
 use std::sync::{Arc, Mutex};
 
@@ -125,8 +125,37 @@ fn a_declined_invitation_blocks_no_time() {
     assert_eq!(found.unwrap()["freeTotal"], 1);
 }
 
+#[test]
+fn a_read_only_calendar_refuses_writes_and_their_previews() {
+    let home = home_with_meetings();
+    put(&home, "calendars/feed/holiday", "SUMMARY:holiday|DTSTART;VALUE=DATE:20270301");
+    let id = ids(&home);
+    for (tool, arguments, words) in [
+        (
+            "calendar_create_event",
+            json!({ "title": "x", "start": "2027-03-01", "calendar": "feed" }),
+            "read-only",
+        ),
+        ("calendar_update_event", json!({ "id": id["holiday"], "title": "x" }), "read-only"),
+        (
+            "calendar_update_event",
+            json!({ "id": id["alone"], "span": "allEvents", "calendar": "feed" }),
+            "read-only",
+        ),
+        ("calendar_delete_event", json!({ "id": id["holiday"] }), "read-only"),
+        (
+            "calendar_calendars",
+            json!({ "action": "delete", "calendar": "feed" }),
+            "cannot be renamed or deleted",
+        ),
+    ] {
+        let error = call(&home, &Owner::answering(Answer::Yes), tool, arguments).unwrap_err();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
 fn call(home: &Home, owner: &Owner, tool: &str, arguments: Value) -> Result<Value, String> {
-    let store = WorkSendsInvitations(Folder::new(home.path("calendars"), Content::Events));
+    let store = Account(Folder::new(home.path("calendars"), Content::Events));
     let calendar = Arc::new(Library::new(Box::new(store), Events::new(TimeZone::UTC)));
     let sources = Sources { calendar: Ok(calendar), ..Sources::default() };
     let server = Server::new(Settings::new(home.path(""), TimeZone::UTC), sources).unwrap();
@@ -151,7 +180,8 @@ impl Client for Owner {
     }
 }
 
-struct WorkSendsInvitations(Folder);
+/// Its `work` calendar sends invitations, and its `feed` is read-only.
+struct Account(Folder);
 
 macro_rules! as_the_folder_does {
     ($($method:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
@@ -161,11 +191,12 @@ macro_rules! as_the_folder_does {
     )*};
 }
 
-impl Store for WorkSendsInvitations {
+impl Store for Account {
     fn changes(&self, exact: bool) -> Result<Changes> {
         let mut changes = self.0.changes(exact)?;
         for shelf in changes.shelves.iter_mut().flatten() {
             shelf.sends_invitations = shelf.id == "work";
+            shelf.writable = shelf.id != "feed";
             shelf.owner_addresses = vec!["me@example.org".to_owned()];
         }
         Ok(changes)

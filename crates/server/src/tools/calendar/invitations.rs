@@ -8,7 +8,6 @@ use homeport_core::{Error, Result};
 
 use super::series::Part;
 use crate::call::Call;
-use crate::tool::Scope;
 use crate::tools::agenda::Visible;
 
 /// Everyone whom a write to this part would reach. `moved_to` is the calendar that it moves to.
@@ -52,8 +51,7 @@ pub fn approve(
     if addresses.is_empty() {
         return Ok(addresses);
     }
-    let allowed = call.rights()?.require(Scope::Message, call.tool);
-    allowed.and_then(|()| call.approve_notifying(&addresses, action)).map_err(|error| {
+    call.approve_notifying(&addresses, action).map_err(|error| {
         error.context(format!("The calendar server would notify {}", addresses.join(", ")))
     })?;
     // Asking lets go of the write lock, and an answer can take minutes.
