@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 pub struct Session {
     pub child: Child,
-    input: ChildStdin,
+    pub input: ChildStdin,
     output: BufReader<ChildStdout>,
     last_id: u64,
     owner_approves: Option<bool>,
