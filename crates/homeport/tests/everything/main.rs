@@ -13,7 +13,12 @@ use serde_json::Value;
 /// A home that serves the invented library.
 fn library(size: Size) -> (Home, Plan) {
     let home = home!();
-    let plan = Plan { root: home.path("library"), now: Timestamp::now().to_zoned_datetime(TimeZone::UTC), seed: 3, size };
+    let plan = Plan {
+        root: home.path("library"),
+        now: Timestamp::now().to_zoned_datetime(TimeZone::UTC),
+        seed: 3,
+        size,
+    };
     plan.write().unwrap();
     home.config(&plan.config());
     (home, plan)

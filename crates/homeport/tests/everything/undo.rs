@@ -14,7 +14,12 @@ const CARDS: &str = "BEGIN:VCARD\r\nVERSION:3.0\r\nUID:1\r\nFN:Ana Reis\r\nTEL:+
 const TODO: &str = "BEGIN:VCALENDAR\nBEGIN:VTODO\nUID:t\nSUMMARY:Ferns\nDUE;VALUE=DATE:20270304\nRRULE:FREQ=WEEKLY\nEND:VTODO\nEND:VCALENDAR\n";
 
 fn folders(home: &Home) -> Vec<BTreeMap<PathBuf, String>> {
-    let texts = |folder| home.files(folder).into_iter().map(|(path, bytes)| (path, String::from_utf8(bytes).unwrap())).collect();
+    let texts = |folder| {
+        home.files(folder)
+            .into_iter()
+            .map(|(path, bytes)| (path, String::from_utf8(bytes).unwrap()))
+            .collect()
+    };
     ["calendars", "reminders", "contacts", "notes"].map(texts).into()
 }
 
@@ -30,27 +35,58 @@ fn any_write(session: &mut Session, random: &mut fastrand::Rng) -> (&'static str
     let [list, other_list] = rows("reminders_lists", json!({}), "lists");
     let [card, other_card] = rows("contacts_query", json!({}), "contacts");
     let [note, _] = rows("notes_query", json!({}), "notes");
-    let (word, span) = (format!("w{}", random.u16(..)), ["thisEvent", "futureEvents", "allEvents"][random.usize(..3)]);
+    let (word, span) =
+        (format!("w{}", random.u16(..)), ["thisEvent", "futureEvents", "allEvents"][random.usize(..3)]);
     let (start, slot) = (format!("2027-03-{:02}T10:00", random.u8(1..20)), &event["occurrenceDate"]);
     let writes = [
-        ("calendar_create_event", json!({ "title": word, "start": start, "calendarId": calendar["id"], "timeZone": "Europe/Lisbon", "recurrence": { "frequency": "weekly", "count": 4 } })),
-        ("calendar_update_event", json!({ "id": event["id"], "occurrenceDate": slot, "span": span, "title": word })),
-        ("calendar_update_event", json!({ "id": event["id"], "occurrenceDate": slot, "span": span, "start": start })),
-        ("calendar_update_event", json!({ "id": event["id"], "span": "allEvents", "calendarId": calendar["id"] })),
-        ("calendar_delete_event", json!({ "id": event["id"], "occurrenceDate": slot, "span": span, "confirmDelete": true })),
+        (
+            "calendar_create_event",
+            json!({ "title": word, "start": start, "calendarId": calendar["id"], "timeZone": "Europe/Lisbon", "recurrence": { "frequency": "weekly", "count": 4 } }),
+        ),
+        (
+            "calendar_update_event",
+            json!({ "id": event["id"], "occurrenceDate": slot, "span": span, "title": word }),
+        ),
+        (
+            "calendar_update_event",
+            json!({ "id": event["id"], "occurrenceDate": slot, "span": span, "start": start }),
+        ),
+        (
+            "calendar_update_event",
+            json!({ "id": event["id"], "span": "allEvents", "calendarId": calendar["id"] }),
+        ),
+        (
+            "calendar_delete_event",
+            json!({ "id": event["id"], "occurrenceDate": slot, "span": span, "confirmDelete": true }),
+        ),
         ("calendar_calendars", json!({ "action": "create", "name": word, "color": "#336699" })),
-        ("calendar_calendars", json!({ "action": "delete", "calendarId": calendar["id"], "confirmDelete": true })),
-        ("reminders_bulk_create", json!({ "listId": list["id"], "items": [{ "title": word, "due": start }, { "title": word }] })),
+        (
+            "calendar_calendars",
+            json!({ "action": "delete", "calendarId": calendar["id"], "confirmDelete": true }),
+        ),
+        (
+            "reminders_bulk_create",
+            json!({ "listId": list["id"], "items": [{ "title": word, "due": start }, { "title": word }] }),
+        ),
         ("reminders_complete", json!({ "id": reminder["id"] })),
-        ("reminders_bulk_update", json!({ "ids": [reminder["id"], second["id"]], "listId": list["id"], "priority": "high" })),
+        (
+            "reminders_bulk_update",
+            json!({ "ids": [reminder["id"], second["id"]], "listId": list["id"], "priority": "high" }),
+        ),
         ("reminders_bulk_delete", json!({ "ids": [reminder["id"], second["id"]], "confirmDelete": true })),
         ("reminders_lists", json!({ "action": "create", "name": word })),
         ("reminders_lists", json!({ "action": "rename", "listId": list["id"], "name": word })),
-        ("reminders_lists", json!({ "action": "merge", "from": list["id"], "into": other_list["id"], "confirmMerge": true })),
+        (
+            "reminders_lists",
+            json!({ "action": "merge", "from": list["id"], "into": other_list["id"], "confirmMerge": true }),
+        ),
         ("reminders_lists", json!({ "action": "delete", "listId": list["id"], "confirmDelete": true })),
         ("contacts_create", json!({ "givenName": word })),
         ("contacts_update", json!({ "id": card["id"], "nickname": word })),
-        ("contacts_merge", json!({ "keepId": card["id"], "mergeIds": [other_card["id"]], "confirmMerge": true })),
+        (
+            "contacts_merge",
+            json!({ "keepId": card["id"], "mergeIds": [other_card["id"]], "confirmMerge": true }),
+        ),
         ("contacts_delete", json!({ "id": card["id"], "confirmDelete": true })),
         ("notes_create", json!({ "folder": "Work", "title": word, "body": "<p>text</p>" })),
         ("notes_append", json!({ "noteId": note["id"], "html": word })),
@@ -62,9 +98,15 @@ fn any_write(session: &mut Session, random: &mut fastrand::Rng) -> (&'static str
 fn any_writes_undone_in_reverse_leave_the_folders_as_they_were() {
     for seed in 0..12 {
         let home = home!();
-        let files = [("calendars/export.ics", EXPORT), ("reminders/Home/ferns.ics", TODO), ("contacts/People/all.vcf", CARDS), ("notes/Work/Plan.md", "# Plan")];
+        let files = [
+            ("calendars/export.ics", EXPORT),
+            ("reminders/Home/ferns.ics", TODO),
+            ("contacts/People/all.vcf", CARDS),
+            ("notes/Work/Plan.md", "# Plan"),
+        ];
         files.iter().for_each(|(path, text)| drop(home.write(path, text)));
-        let (mut session, mut random, mut history) = (home.session(), fastrand::Rng::with_seed(seed), Vec::new());
+        let (mut session, mut random, mut history) =
+            (home.session(), fastrand::Rng::with_seed(seed), Vec::new());
         for _ in 0..25 {
             let (before, (tool, arguments)) = (folders(&home), any_write(&mut session, &mut random));
             let reply = session.call(tool, arguments.clone());
@@ -89,11 +131,24 @@ fn any_writes_undone_in_reverse_leave_the_folders_as_they_were() {
 #[test]
 fn an_undo_is_refused_whole_if_someone_changed_one_of_its_items() {
     let home = home!();
-    let created = home.call("reminders_bulk_create", json!({ "items": [{ "title": "First" }, { "title": "Second" }] })).ok();
-    let (path, text) = home.files("reminders").into_iter().find(|(_, bytes)| String::from_utf8_lossy(bytes).contains("First")).unwrap();
-    home.write(&format!("reminders/{}", path.display()), String::from_utf8(text).unwrap().replace("First", "Edited"));
+    let created = home
+        .call("reminders_bulk_create", json!({ "items": [{ "title": "First" }, { "title": "Second" }] }))
+        .ok();
+    let (path, text) = home
+        .files("reminders")
+        .into_iter()
+        .find(|(_, bytes)| String::from_utf8_lossy(bytes).contains("First"))
+        .unwrap();
+    home.write(
+        &format!("reminders/{}", path.display()),
+        String::from_utf8(text).unwrap().replace("First", "Edited"),
+    );
     let before = folders(&home);
-    assert!(home.call("changes_undo", json!({ "changeId": created["changeId"] })).error().contains("changed since"));
+    assert!(
+        home.call("changes_undo", json!({ "changeId": created["changeId"] }))
+            .error()
+            .contains("changed since")
+    );
     assert_eq!(folders(&home), before);
 }
 
@@ -101,29 +156,48 @@ fn an_undo_is_refused_whole_if_someone_changed_one_of_its_items() {
 fn a_device_sees_and_undoes_only_its_own_changes_and_the_owner_all() {
     let home = home!();
     let node = |address| json!({ "address": address, "scopes": ["read", "write"] });
-    let daemon = home.policy(json!({ "nodes": { "phone": node("100.64.0.2"), "local": node("100.64.0.3") } })).daemon();
-    let change = daemon.call("100.64.0.2", "reminders_create", json!({ "title": "From the phone" })).ok()["changeId"].clone();
+    let daemon = home
+        .policy(json!({ "nodes": { "phone": node("100.64.0.2"), "local": node("100.64.0.3") } }))
+        .daemon();
+    let change =
+        daemon.call("100.64.0.2", "reminders_create", json!({ "title": "From the phone" })).ok()["changeId"]
+            .clone();
     home.session().ok("reminders_create", json!({ "title": "From here" }));
-    assert_eq!(column(&daemon.call("100.64.0.2", "changes_list", json!({})).ok()["changes"], "changeId"), [change.as_str().unwrap()]);
+    assert_eq!(
+        column(&daemon.call("100.64.0.2", "changes_list", json!({})).ok()["changes"], "changeId"),
+        [change.as_str().unwrap()]
+    );
     assert_eq!(daemon.call("100.64.0.3", "changes_list", json!({})).ok()["total"], 0);
-    let undo_as_other = |id: &Value| daemon.call("100.64.0.3", "changes_undo", json!({ "changeId": id })).error();
+    let undo_as_other =
+        |id: &Value| daemon.call("100.64.0.3", "changes_undo", json!({ "changeId": id })).error();
     assert_eq!(undo_as_other(&change), undo_as_other(&json!("000000000000")));
 
     let run = |arguments: &[&str]| String::from_utf8(home.run(arguments).stdout).unwrap();
     assert!(run(&["undo"]).lines().any(|line| line.contains("phone ") && line.ends_with("From the phone")));
-    assert!(run(&["undo", "--last"]).contains("From here") && run(&["undo", "--last"]).contains("From the phone"));
+    assert!(
+        run(&["undo", "--last"]).contains("From here") && run(&["undo", "--last"]).contains("From the phone")
+    );
     assert_eq!(home.call("reminders_query", json!({})).ok()["total"], 0);
-    assert!(daemon.call("100.64.0.2", "changes_undo", json!({ "changeId": change })).error().contains("already undone"));
+    assert!(
+        daemon
+            .call("100.64.0.2", "changes_undo", json!({ "changeId": change }))
+            .error()
+            .contains("already undone")
+    );
 }
 
 #[test]
 fn changes_are_kept_for_thirty_days() {
     let home = home!();
-    let create = |title| home.call("reminders_create", json!({ "title": title })).ok()["changeId"].as_str().unwrap().to_owned();
+    let create = |title| {
+        home.call("reminders_create", json!({ "title": title })).ok()["changeId"].as_str().unwrap().to_owned()
+    };
     let (old, recent) = (create("Expired"), create("Recent"));
     let state = rusqlite::Connection::open(home.path("state.sqlite")).unwrap();
     for (id, days) in [(&old, 31), (&recent, 29)] {
-        state.execute("UPDATE changes SET at = at - ? * 86400 WHERE id = ?", rusqlite::params![days, id]).unwrap();
+        state
+            .execute("UPDATE changes SET at = at - ? * 86400 WHERE id = ?", rusqlite::params![days, id])
+            .unwrap();
     }
     assert!(home.call("changes_undo", json!({ "changeId": old })).error().contains("30 days"));
     home.call("changes_undo", json!({ "changeId": recent })).ok();

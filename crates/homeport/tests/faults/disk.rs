@@ -17,7 +17,14 @@ struct SmallDisk(PathBuf);
 impl SmallDisk {
     fn mount(folder: PathBuf) -> SmallDisk {
         fs::create_dir_all(&folder).unwrap();
-        assert!(as_root("mount").args(["-t", "tmpfs", "-o", "size=8m,mode=777", "tmpfs"]).arg(&folder).status().unwrap().success());
+        assert!(
+            as_root("mount")
+                .args(["-t", "tmpfs", "-o", "size=8m,mode=777", "tmpfs"])
+                .arg(&folder)
+                .status()
+                .unwrap()
+                .success()
+        );
         SmallDisk(folder)
     }
 
@@ -54,12 +61,17 @@ fn a_full_disk_refuses_writes_clearly_and_loses_nothing() {
         let mut session = home.config("").session();
         session.ok("reminders_lists", json!({ "action": "create", "name": "Other" }));
         let mut kept = vec!["Start".to_owned()];
-        let id = session.ok("reminders_create", json!({ "title": "Start", "list": "Other" }))["created"]["id"].clone();
+        let id =
+            session.ok("reminders_create", json!({ "title": "Start", "list": "Other" }))["created"]["id"]
+                .clone();
         let mut refusals = 0;
         for pages in 0..60 {
             disk.leave_free(pages);
             let title = format!("Free {pages:02}");
-            let created = session.call("reminders_create", json!({ "title": title, "notes": "n".repeat(9_000), "idempotencyKey": title }));
+            let created = session.call(
+                "reminders_create",
+                json!({ "title": title, "notes": "n".repeat(9_000), "idempotencyKey": title }),
+            );
             if created.is_error {
                 assert!(created.error().contains("disk space"), "{}", created.text);
                 refusals += 1;
@@ -68,9 +80,16 @@ fn a_full_disk_refuses_writes_clearly_and_loses_nothing() {
             }
             disk.leave_free(pages);
             let lists = session.ok("reminders_lists", json!({}));
-            session.call("reminders_update", json!({ "id": id, "listId": lists["lists"][pages as usize % 2]["id"] }));
+            session.call(
+                "reminders_update",
+                json!({ "id": id, "listId": lists["lists"][pages as usize % 2]["id"] }),
+            );
             kept.sort();
-            assert_eq!(titles(&session.ok("reminders_query", json!({ "excludeNotes": true }))), kept, "{pages} pages free");
+            assert_eq!(
+                titles(&session.ok("reminders_query", json!({ "excludeNotes": true }))),
+                kept,
+                "{pages} pages free"
+            );
         }
         assert!(refusals > 0 && kept.len() > 1, "{refusals} refusals");
         fs::remove_file(disk.0.join("filler")).unwrap();

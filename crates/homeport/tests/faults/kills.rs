@@ -24,7 +24,16 @@ struct Run {
 fn two_hundred_kills_during_writes_lose_and_double_nothing() {
     let home = enrolled();
     let (daemon, random) = (home.daemon(), fastrand::Rng::with_seed(8));
-    let mut run = Run { home, daemon, random, durations: Vec::new(), step: 0, tag: String::new(), seen: [0; 7], interruptions: 0 };
+    let mut run = Run {
+        home,
+        daemon,
+        random,
+        durations: Vec::new(),
+        step: 0,
+        tag: String::new(),
+        seen: [0; 7],
+        interruptions: 0,
+    };
     for round in 0..1_000 {
         (run.step, run.tag, run.seen) = (0, format!("r{round}x"), [0; 7]);
         run.round();
@@ -45,7 +54,8 @@ impl Run {
         let change = self.write("calendar_update_event", split, [6, 4, 0, 0, 0, 0, 0]);
         self.write("changes_undo", json!({ "changeId": change }), [6, 0, 0, 0, 0, 0, 0]);
 
-        let card = |number: &str| json!({ "givenName": tag, "phones": [{ "label": "home", "value": number }] });
+        let card =
+            |number: &str| json!({ "givenName": tag, "phones": [{ "label": "home", "value": number }] });
         self.write("contacts_create", card("+12025550101"), [6, 0, 1, 1, 0, 0, 0]);
         self.write("contacts_create", card("+12025550102"), [6, 0, 2, 2, 0, 0, 0]);
         let cards = self.cards();
@@ -68,9 +78,12 @@ impl Run {
         arguments["idempotencyKey"] = format!("{}{}", self.tag, self.step).into();
         let is_batch = tool == "reminders_bulk_create";
         if let Some(usual) = self.durations.get(self.step) {
-            let (delay, pid) = (usual.mul_f64(self.random.f64()), rustix::process::Pid::from_child(&self.daemon.child));
+            let (delay, pid) =
+                (usual.mul_f64(self.random.f64()), rustix::process::Pid::from_child(&self.daemon.child));
             let answer = std::thread::scope(|threads| {
-                let call = threads.spawn(|| self.daemon.request(PHONE, "tools/call", json!({ "name": tool, "arguments": arguments })));
+                let call = threads.spawn(|| {
+                    self.daemon.request(PHONE, "tools/call", json!({ "name": tool, "arguments": arguments }))
+                });
                 std::thread::sleep(delay);
                 rustix::process::kill_process(pid, rustix::process::Signal::KILL).unwrap();
                 call.join().unwrap()
@@ -79,7 +92,10 @@ impl Run {
             self.daemon = self.home.daemon();
             let seen = self.observe();
             match answer {
-                Ok(answer) => assert!(!ToolReply::of(&answer.json()).is_error && seen == after, "{tool} was acknowledged: {seen:?}"),
+                Ok(answer) => assert!(
+                    !ToolReply::of(&answer.json()).is_error && seen == after,
+                    "{tool} was acknowledged: {seen:?}"
+                ),
                 Err(_) => self.interruptions += 1,
             }
             assert!(seen == self.seen || seen == after || is_batch, "{tool} is half done: {seen:?}");
@@ -100,7 +116,9 @@ impl Run {
     fn observe(&self) -> Seen {
         let (events, cards) = (self.events(), self.cards());
         let reminders = self.rows("reminders_query", json!({ "search": self.tag }), "reminders");
-        let ending = |rows: &[Value], key: &str, end: &str| rows.iter().filter(|row| row[key].as_str().unwrap().ends_with(end)).count();
+        let ending = |rows: &[Value], key: &str, end: &str| {
+            rows.iter().filter(|row| row[key].as_str().unwrap().ends_with(end)).count()
+        };
         let lists = self.rows("reminders_lists", json!({}), "lists");
         [
             events.len(),
@@ -114,7 +132,11 @@ impl Run {
     }
 
     fn events(&self) -> Vec<Value> {
-        self.rows("calendar_query", json!({ "start": "2027-03-01", "end": "2027-06-01", "search": self.tag }), "events")
+        self.rows(
+            "calendar_query",
+            json!({ "start": "2027-03-01", "end": "2027-06-01", "search": self.tag }),
+            "events",
+        )
     }
 
     fn cards(&self) -> Vec<Value> {
@@ -136,10 +158,19 @@ fn sigterm_lets_a_write_finish_and_answer() {
     let items = vec![json!({ "title": "Row" }); 100];
     let result = std::thread::scope(|threads| {
         let call = threads.spawn(|| daemon.call(PHONE, "reminders_bulk_create", json!({ "items": items })));
-        while !call.is_finished() && !home.files("reminders").keys().any(|path| path.extension().is_some_and(|ending| ending == "ics")) {
+        while !call.is_finished()
+            && !home
+                .files("reminders")
+                .keys()
+                .any(|path| path.extension().is_some_and(|ending| ending == "ics"))
+        {
             std::thread::yield_now();
         }
-        rustix::process::kill_process(rustix::process::Pid::from_child(&daemon.child), rustix::process::Signal::TERM).unwrap();
+        rustix::process::kill_process(
+            rustix::process::Pid::from_child(&daemon.child),
+            rustix::process::Signal::TERM,
+        )
+        .unwrap();
         call.join().unwrap().ok()
     });
     assert_eq!(result["created"], 100);

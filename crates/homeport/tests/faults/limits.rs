@@ -22,14 +22,30 @@ fn capped(session: Session) -> Session {
 fn oversized_files_are_named_and_the_rest_is_served() {
     let home = enrolled();
     let sparse = |path: &str| File::create(home.write(path, "")).unwrap().set_len(8 * MEMORY_CAP).unwrap();
-    ["calendars/Home/huge.ics", "reminders/Home/huge.ics", "contacts/Home/huge.vcf", "notes/huge.md", "recordings/huge.m4a"].map(sparse);
+    [
+        "calendars/Home/huge.ics",
+        "reminders/Home/huge.ics",
+        "contacts/Home/huge.vcf",
+        "notes/huge.md",
+        "recordings/huge.m4a",
+    ]
+    .map(sparse);
     let mut session = capped(home.config("[voicememos]\npath = \"recordings\"").session());
-    for (tool, arguments) in [("calendar_query", json!({ "start": "2027-01-01", "end": "2027-01-02" })), ("reminders_query", json!({})), ("contacts_query", json!({})), ("notes_query", json!({ "search": "x" }))] {
+    for (tool, arguments) in [
+        ("calendar_query", json!({ "start": "2027-01-01", "end": "2027-01-02" })),
+        ("reminders_query", json!({})),
+        ("contacts_query", json!({})),
+        ("notes_query", json!({ "search": "x" })),
+    ] {
         let warnings = session.ok(tool, arguments)["warnings"].to_string();
         assert!(warnings.contains("huge") && warnings.contains("MiB"), "{tool}: {warnings}");
     }
     assert_eq!(session.ok("voicememos_list", json!({}))["count"], 1);
-    for (file, tool) in [("categories.json", "voicememos_list"), ("schedule.json", "reminders_schedule"), ("policy.json", "search")] {
+    for (file, tool) in [
+        ("categories.json", "voicememos_list"),
+        ("schedule.json", "reminders_schedule"),
+        ("policy.json", "search"),
+    ] {
         sparse(file);
         let reply = session.call(tool, json!({}));
         assert!(reply.text.contains(file) && reply.text.contains("MiB"), "{}", reply.text);

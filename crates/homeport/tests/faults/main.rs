@@ -22,7 +22,12 @@ fn enrol(home: &Home) {
 
 fn titles(reminders: &Value) -> Vec<String> {
     assert!(reminders.get("warnings").is_none() && reminders.get("truncated").is_none(), "{reminders}");
-    let mut titles: Vec<String> = reminders["reminders"].as_array().unwrap().iter().map(|row| row["title"].as_str().unwrap().into()).collect();
+    let mut titles: Vec<String> = reminders["reminders"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row["title"].as_str().unwrap().into())
+        .collect();
     titles.sort();
     titles
 }

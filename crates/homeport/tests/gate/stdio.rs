@@ -6,7 +6,7 @@ use crate::{call_line, piped};
 #[test]
 fn piped_requests_are_all_answered_in_order_with_no_handshake() {
     let home = home!();
-    let pair = |round| {
+    let pair = |round: u64| {
         call_line(2 * round, "reminders_create", json!({ "title": "Post" }))
             + &call_line(2 * round + 1, "reminders_query", json!({}))
     };
