@@ -101,12 +101,13 @@ impl Download<'_> {
             request = request.header("Range", format!("bytes={had}-"));
         }
         let mut response = request.call().map_err(|cause| self.failure(cause))?;
-        let mut part = files::open_private(&self.part).map_err(unwritable)?;
         match response.status().as_u16() {
             206 => {}
-            200 => had = part.set_len(0).map(|()| 0).map_err(unwritable)?,
+            200 => had = 0,
             status => return Err(self.failure(format!("the server answered with status {status}"))),
         }
+        let mut part = files::open_private(&self.part).map_err(unwritable)?;
+        part.set_len(had).map_err(unwritable)?;
         let mut body = response.body_mut().as_reader().take(self.file.bytes - had);
         let mut chunk = Vec::new();
         loop {

@@ -1,7 +1,7 @@
 //! What is measured in a window of samples: its spectrogram, and where there is sound.
 
 use std::f32::consts::PI;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use realfft::RealFftPlanner;
 
@@ -88,10 +88,10 @@ impl Loudness {
         self.ticks.windows(5).position(|tenth| tenth.iter().sum::<f32>() / 5.0 > 1.5 * self.background)
     }
 
-    /// The middle of the quietest tenth of a second.
-    pub fn quietest(&self, span: RangeInclusive<usize>) -> usize {
+    /// The tick with the quietest tenth of a second around it.
+    pub fn quietest(&self, ticks: impl Iterator<Item = usize>) -> Option<usize> {
         let around = |tick: &usize| self.ticks.iter().skip(tick.saturating_sub(2)).take(5).sum::<f32>();
-        span.min_by(|a, b| around(a).total_cmp(&around(b))).unwrap_or(self.ticks.len())
+        ticks.min_by(|a, b| around(a).total_cmp(&around(b)))
     }
 
     /// Narrows a word's span to its longest stretch of sound, if it holds a pause.

@@ -49,8 +49,8 @@ pub fn transcribe(
                             }
                             Ending::Open | Ending::Stopped => ticks,
                         };
-                        let words = align::words(&picks, spoken, &model.vocabulary, &language.code);
-                        let advance = resume_at(ending, &words, &loudness, is_last);
+                        let mut words = align::words(&picks, spoken, &model.vocabulary, &language.code);
+                        let advance = resume_at(ending, &mut words, &loudness, is_last);
                         written.add(words, position, &loudness, &language.code);
                         advance
                     }
@@ -67,21 +67,31 @@ pub fn transcribe(
     }
 }
 
-/// The tick at which the next window starts. It is at least a second on, so that listening always ends.
-fn resume_at(ending: Ending, words: &[Word], loudness: &Loudness, is_last: bool) -> usize {
+/// The tick at which the next window starts. Words that it will hear again are taken back.
+fn resume_at(ending: Ending, words: &mut Vec<Word>, loudness: &Loudness, is_last: bool) -> usize {
     let ticks = loudness.ticks();
     let said = words.last().map(|word| word.ticks.end);
     let tick = match (ending, said) {
-        (Ending::Open, _) | (Ending::Stopped, None) => ticks,
-        (Ending::Complete(_), _) if is_last => ticks,
+        (Ending::Complete(_) | Ending::Open, _) if is_last => ticks,
+        (Ending::Continues(tick), _) if is_last && tick + LEAD_IN > ticks => ticks,
         (Ending::Complete(tick) | Ending::Continues(tick), None) => tick,
+        (Ending::Open | Ending::Stopped, None) => ticks,
+        // The window's edge may have cut a word, so the next one starts in a gap somewhat before it.
+        (_, Some(said)) if !is_last && said + LEAD_IN > ticks => {
+            let near_edge = ticks - 3 * TICKS_A_SECOND..ticks - LEAD_IN;
+            let gaps = words.iter().map(|word| word.ticks.end).filter(|end| near_edge.contains(end));
+            let gap = loudness.quietest(gaps).unwrap_or(said);
+            words.retain(|word| word.ticks.end <= gap);
+            gap
+        }
         // A timestamp can be half a second out, which would lose a word or repeat one.
         (Ending::Complete(tick) | Ending::Continues(tick), Some(said)) => {
-            loudness.quietest(said.max(tick.saturating_sub(LEAD_IN))..=tick.max(said + LEAD_IN / 2))
+            loudness.quietest(said..=tick.clamp(said + LEAD_IN / 4, said + LEAD_IN)).unwrap_or(said)
         }
-        (Ending::Stopped, Some(said)) => said,
+        (Ending::Open | Ending::Stopped, Some(said)) => said,
     };
-    if is_last && tick + LEAD_IN > ticks { ticks } else { tick.max(TICKS_A_SECOND).min(ticks) }
+    // At least a second on, so that listening always ends.
+    tick.max(TICKS_A_SECOND).min(ticks)
 }
 
 fn seconds(ticks: usize) -> f64 {
