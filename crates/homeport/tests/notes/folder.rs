@@ -37,7 +37,7 @@ fn a_vault_is_read_as_people_save_it_and_followed_as_it_changes() {
     home.write("notes/.trash/Deleted.md", "kiwi");
     home.write(
         "notes/Pessoas/Inês.MD",
-        "\u{FEFF}---\r\ntags: [kiwi]\r\n---\r\n# Contact\r\n- [x] call [[Rui|him]]",
+        "\u{FEFF}--- \r\ntags: [kiwi]\r---\t\r\n# Contact\r\n- [x] call [[Rui|him]]",
     );
     home.write("notes/Latin.md", b"caf\xE9 kiwi");
     home.write("notes/Page.md", "<script>x</script>\n\n[a](javascript:alert(1))");
@@ -90,7 +90,7 @@ fn an_ambiguous_title_or_folder_is_an_error() {
 
     session.ok("notes_create", in_folder("A/Ideas"));
     assert_eq!(fs::read(home.path("notes/A/Ideas/Plan.md")).unwrap(), b"a");
-    assert!(home.path("notes/A/Ideas/Plan 2.md").exists());
+    assert!(home.path("notes/A/Ideas/Plan ~2.md").exists());
 }
 
 #[test]

@@ -17,10 +17,15 @@ const SYNTAX: Options = Options::ENABLE_TABLES
 
 /// The front matter, if any, and the rest.
 fn split_properties(markdown: &str) -> (&str, &str) {
-    let split = markdown
-        .strip_prefix("---\n")
-        .and_then(|rest| rest.split_once("\n---\n").or_else(|| Some((rest.strip_suffix("\n---")?, ""))));
-    split.unwrap_or(("", markdown))
+    let is_fence = |line: &str| line.trim_end() == "---";
+    let Some((_, rest)) = markdown.split_once('\n').filter(|(first, _)| is_fence(first)) else {
+        return ("", markdown);
+    };
+    let end: usize = rest.split_inclusive('\n').take_while(|line| !is_fence(line)).map(str::len).sum();
+    match rest[end..].split_once('\n') {
+        _ if end == rest.len() => ("", markdown),
+        after_fence => (rest[..end].trim_end(), after_fence.map_or("", |(_, text)| text)),
+    }
 }
 
 fn parse(markdown: &str) -> Parser<'_> {

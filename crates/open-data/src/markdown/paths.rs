@@ -36,16 +36,17 @@ impl Root {
 
     pub fn read_text(&self, relative: &Path) -> Result<String> {
         let bytes = self.read(relative)?.ok_or_else(no_such_note)?;
-        Ok(decode(&bytes, relative)?.replace("\r\n", "\n"))
+        Ok(decode(&bytes, relative)?.replace("\r\n", "\n").replace('\r', "\n"))
     }
 
-    /// `Title.md`, or `Title 2.md` if that is taken.
+    /// `Title.md`, or `Title ~2.md` if that is taken. No title spells the second name, or comparing the ids of two
+    /// new notes would tell whether the first exists in a write-only folder.
     pub fn free_path(&self, folder: &Path, title: &str) -> PathBuf {
         let stem = file_stem(title);
         let (mut path, mut number) = (folder.join(format!("{stem}.md")), 1);
         while self.path.join(&path).symlink_metadata().is_ok() {
             number += 1;
-            path = folder.join(format!("{stem} {number}.md"));
+            path = folder.join(format!("{stem} ~{number}.md"));
         }
         path
     }
@@ -59,7 +60,7 @@ pub fn decode<'a>(bytes: &'a [u8], path: &Path) -> Result<Cow<'a, str>> {
 
 /// The title without what a file system or a wiki link would take for syntax.
 pub fn file_stem(title: &str) -> String {
-    let is_break = |it: char| it.is_control() || it.is_whitespace() || r#"/\:*?"<>|#^[]"#.contains(it);
+    let is_break = |it: char| it.is_control() || it.is_whitespace() || r#"/\:*?"<>|#^[]~"#.contains(it);
     let words = title.split(is_break).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     let words = words.trim_matches(['.', ' ']);
     let stem = words[..words.floor_char_boundary(MAX_STEM_BYTES)].trim_end();

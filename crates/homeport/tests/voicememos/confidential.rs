@@ -1,0 +1,135 @@
+//! A confidential recording's words leave by no path.
+
+use std::sync::Arc;
+
+use homeport_apple_data::voice_memos::VoiceMemos;
+use homeport_core::Result;
+use homeport_core::language_model::{LanguageModel, Prompt};
+use homeport_core::recordings::{Observer, Recording, Transcriber, Transcript, TranscriptSource};
+use homeport_core::search::Indexed;
+use homeport_core::source::{Shared, Source, Status};
+use homeport_server::{Caller, Settings, Sources, Transport, Unattended};
+
+use super::*;
+
+const MARKER: &str = "mango";
+
+#[test]
+fn nothing_of_it_or_made_from_it_can_be_read() {
+    let titled = |memo| Memo { title: Some(MARKER.into()), ..memo };
+    let memos = [
+        titled(memo("by-time", TUESDAY, MARKER)),
+        titled(memo("by-words", MONDAY, &at_length("mango dose symptom therapy"))),
+        titled(memo("outvoted", TUESDAY, &at_length("mango tempo encore sound check"))),
+    ];
+    let model = model(
+        json!({ "title": MARKER, "summary": MARKER, "actionItems": [{ "task": MARKER, "owner": MARKER }] }),
+    );
+    let home = home_with(&memos, &model.url);
+    let (session, mut replies) = (&mut home.session(), Vec::new());
+    for Memo { id, .. } in &memos {
+        let loosened =
+            json!({ "id": id, "deliver": "both", "category": "band", "confirmMayLeaveMachine": true });
+        assert!(session.error("voicememos_summarize", loosened).contains("confidential"));
+    }
+    assert!(model.requests().is_empty());
+    for Memo { id, .. } in &memos {
+        replies
+            .push(session.ok("voicememos_transcript", json!({ "id": id, "segments": true, "maxWords": 1 })));
+        let call = json!({ "id": id, "category": "band", "idempotencyKey": id });
+        let filed = session.ok("voicememos_summarize", call.clone());
+        assert_eq!(filed["remindersCreated"], 1, "{filed}");
+        session.error("notes_read", json!({ "id": filed["note"]["id"] }));
+        replies.extend([filed, session.ok("voicememos_summarize", call)]);
+    }
+    for folder in ["notes", "reminders"] {
+        assert_eq!(texts_in(&home, folder).iter().filter(|text| text.contains(MARKER)).count(), 3);
+    }
+    let in_band = texts_in(&home, "notes/Band");
+    assert_eq!(in_band.len(), 1, "only the recording that is classified as band is filed there");
+    home.write("notes/A copy.md", &in_band[0]);
+
+    let session = &mut home.session();
+    for (tool, arguments) in [
+        ("notes_query", json!({})),
+        ("reminders_query", json!({ "status": "all" })),
+        ("search", json!({ "query": MARKER })),
+    ] {
+        assert_eq!(session.ok(tool, arguments)["count"], 0, "{tool}");
+    }
+    replies.extend(["voicememos_list", "changes_list"].map(|tool| session.ok(tool, json!({}))));
+    let everything = json!([replies, home.audit()]).to_string();
+    assert!(!everything.contains(MARKER) && !everything.contains("dose"), "{everything}");
+}
+
+/// A transcriber with no cache, and a language model on another machine.
+struct Elsewhere;
+
+impl Source for Elsewhere {
+    fn status(&self) -> Status {
+        Status::Ok(String::new())
+    }
+}
+
+impl Transcriber for Elsewhere {
+    fn cached(&self, _: &Recording) -> Option<Shared<Transcript>> {
+        None
+    }
+
+    fn transcribe(&self, _: &Recording, _: Observer<'_>) -> Result<Shared<Transcript>> {
+        let (text, source) = (at_length("mango dose symptom therapy"), TranscriptSource::OnDevice);
+        Ok(Indexed::shared(Transcript { text, source, language: None, segments: [].into() }))
+    }
+}
+
+impl LanguageModel for Elsewhere {
+    fn name(&self) -> &str {
+        "elsewhere"
+    }
+
+    fn is_on_this_machine(&self) -> bool {
+        false
+    }
+
+    fn complete(&self, _: &Prompt<'_>) -> Result<String> {
+        panic!("a confidential transcript was sent to another machine")
+    }
+}
+
+#[test]
+fn a_new_transcript_is_judged_before_any_of_it_is_shown_or_sent() {
+    let home = home_with(&[Memo { transcript: None, ..memo("new", MONDAY, "") }], &model("").url);
+    let sources = Sources {
+        recordings: Ok(Arc::new(VoiceMemos::new(home.path("recordings"), true, |_| None))),
+        transcriber: Ok(Arc::new(Elsewhere)),
+        language_model: Ok(Arc::new(Elsewhere)),
+        ..Sources::default()
+    };
+    let server =
+        homeport_server::Server::new(Settings::new(home.path(""), jiff::tz::TimeZone::UTC), sources).unwrap();
+    let call =
+        |tool, arguments| server.call(&Caller::local(Transport::Stdio), tool, arguments, &Unattended).text;
+    assert!(call("voicememos_list", json!({})).contains(r#""category":"unknown""#));
+    for (tool, arguments) in [
+        ("voicememos_transcript", json!({ "id": "new", "maxWords": 1 })),
+        ("voicememos_transcribe", json!({ "id": "new" })),
+        ("voicememos_summarize", json!({ "id": "new", "confirmMayLeaveMachine": true })),
+    ] {
+        let reply = call(tool, arguments);
+        assert!(reply.contains("is confidential") && !reply.contains(MARKER), "{reply}");
+    }
+}
+
+#[test]
+fn a_replay_withholds_what_has_since_become_confidential() {
+    let home = home_with(&[memo("gig", THURSDAY, "hello")], &model(json!({ "title": MARKER })).url);
+    let (session, call) =
+        (&mut home.session(), json!({ "id": "gig", "deliver": "both", "idempotencyKey": "k" }));
+    assert_eq!(session.ok("voicememos_summarize", call.clone())["title"], MARKER);
+    home.write(
+        "categories.json",
+        categories().to_string().replace("\"confidential\":false", "\"confidential\":true"),
+    );
+    let replay = session.ok("voicememos_summarize", call);
+    assert!(replay["replayed"] == true && !replay.to_string().contains(MARKER), "{replay}");
+}

@@ -1,0 +1,107 @@
+//! Summarising, and filing the result.
+
+use super::*;
+
+fn summary() -> Value {
+    let items = json!([{ "task": "Book <b>the</b> hall", "owner": "Rui", "due": "Friday" }, { "task": "Tune", "due": "unspecified" }]);
+    json!({ "title": "Set list", "summary": "Faster & louder.", "actionItems": items })
+}
+
+#[test]
+fn a_summary_becomes_a_note_and_reminders_that_one_undo_takes_back() {
+    let model = model(format!("<think>{{}}</think>```json\n{}\n```", summary()));
+    let home = home_with(&[memo("gig", THURSDAY, "play faster")], &model.url);
+    let session = &mut home.session();
+    let call = json!({ "id": "gig", "deliver": "both", "idempotencyKey": "k" });
+    let filed = session.ok("voicememos_summarize", call.clone());
+    assert_eq!([&filed["category"], &filed["title"], &filed["note"]["folder"]], ["band", "Set list", "Band"]);
+    assert!(
+        filed["summary"] == summary() && filed["remindersCreated"] == 2 && filed["chunks"] == 1,
+        "{filed}"
+    );
+    assert_eq!(session.ok("voicememos_summarize", call)["note"], filed["note"]);
+    assert_eq!(model.requests().len(), 1);
+
+    let note = session.ok("notes_read", json!({ "id": filed["note"]["id"] }));
+    let lines =
+        ["Set list", "2027-03-04 19:30 · 1.0 min · embedded transcript", "Summary", "Faster & louder."];
+    assert_eq!(note["body"], lines.join("\n") + "\nTo do\nBook <b>the</b> hall (Rui, due Friday)\nTune");
+    let reminder = &session.ok("reminders_query", json!({ "search": "hall" }))["reminders"][0];
+    assert_eq!(reminder["notes"], "From the voice memo: gig.qta\nOwner: Rui\nStated due date: Friday");
+
+    session.ok("changes_undo", json!({ "changeId": filed["changeId"] }));
+    assert!(home.files("notes").is_empty());
+    assert_eq!(session.ok("reminders_query", json!({}))["total"], 0);
+}
+
+#[test]
+fn a_long_transcript_is_condensed_in_overlapping_parts() {
+    let (model, said) =
+        (model(summary()), (0..4_281).map(|number| format!("w{number} ")).collect::<String>());
+    let home = home_with(&[memo("gig", THURSDAY, &said)], &model.url);
+    let call = json!({ "id": "gig", "deliver": "return", "createReminders": false });
+    assert_eq!(home.call("voicememos_summarize", call).ok()["chunks"], 3);
+    let requests: Vec<Value> = model.requests().iter().map(|request| request.body.parse().unwrap()).collect();
+    for (request, (first, last)) in requests.iter().zip([(0, 2199), (2080, 4279), (4160, 4280)]) {
+        let part = request["messages"][1]["content"].as_str().unwrap();
+        assert!(part.starts_with(&format!("w{first} ")) && part.ends_with(&format!("w{last} /no_think")));
+    }
+    assert_eq!(
+        requests.iter().map(|request| &request["max_tokens"]).collect::<Vec<_>>(),
+        [900, 900, 900, 1800]
+    );
+    assert!(home.files("notes").is_empty());
+}
+
+#[test]
+fn what_cannot_be_delivered_fails_before_the_model_is_asked() {
+    let model = model(summary());
+    let memos = [memo("gig", THURSDAY, "hello"), memo("walk", MONDAY, "hello"), memo("hum", THURSDAY, "")];
+    let home = home_with(&memos, &model.url);
+    let session = &mut home.session();
+    for (call, cause) in [
+        (json!({ "id": "gig", "folder": "Nowhere" }), "No note folder"),
+        (json!({ "id": "gig", "remindersList": "Nowhere" }), "no list"),
+        (json!({ "id": "hum" }), "No speech"),
+        (json!({ "id": "walk", "deliver": "return" }), "confirmMayLeaveMachine"),
+        (json!({ "id": "walk", "deliver": "return", "category": "band" }), "confirmMayLeaveMachine"),
+    ] {
+        let error = session.error("voicememos_summarize", call);
+        assert!(error.contains(cause), "{error}");
+    }
+    assert!(model.requests().is_empty());
+    let confirmed = json!({ "id": "walk", "deliver": "return", "confirmMayLeaveMachine": true });
+    assert_eq!(session.ok("voicememos_summarize", confirmed)["leftThisMachine"], true);
+}
+
+#[test]
+fn a_babbling_model_changes_nothing_and_is_not_quoted() {
+    let home = home_with(&[memo("gig", THURSDAY, "hello")], &model("mango {papaya").url);
+    let error = home.call("voicememos_summarize", json!({ "id": "gig" })).error();
+    assert!(error.contains("no usable JSON") && !error.contains("mango"), "{error}");
+    assert!(home.files("notes").is_empty());
+}
+
+#[test]
+fn a_summary_filed_in_a_write_only_folder_is_withheld() {
+    let home = home_with(&[memo("gig", THURSDAY, "hello")], &model(summary()).url);
+    home.policy(json!({ "readBlockedNoteFolders": ["Band"] }));
+    let filed = home.call("voicememos_summarize", json!({ "id": "gig", "deliver": "both" })).ok();
+    assert!(filed["withheld"].is_string() && filed["note"]["id"].is_string(), "{filed}");
+    assert!(!filed.to_string().contains("Set list") && !filed.to_string().contains("louder"));
+    assert!(texts_in(&home, "notes")[0].contains("louder"));
+}
+
+#[test]
+#[ignore = "needs llama-server and a model"]
+fn a_real_model_summarises_a_recording() {
+    let llama = llama::Llama::start();
+    let said =
+        "The band meets on Friday. We play the new song faster, and Rui books the hall for the concert.";
+    let home = home_with(&[memo("gig", THURSDAY, said)], &llama.url);
+    let filed = home.call("voicememos_summarize", json!({ "id": "gig", "deliver": "both" })).ok();
+    let note = home.call("notes_read", json!({ "id": filed["note"]["id"] })).ok();
+    assert_eq!(note["title"], filed["title"]);
+    let body = note["body"].as_str().unwrap().to_lowercase();
+    assert!(["friday", "song", "hall", "concert"].iter().any(|word| body.contains(word)), "{body}");
+}

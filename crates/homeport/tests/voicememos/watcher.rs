@@ -1,0 +1,55 @@
+//! The daemon's job that files new recordings. Each start of the daemon makes one pass.
+
+use std::time::Duration;
+
+use super::*;
+
+/// Runs the daemon until `watch-state.json` has something at `pointer`, and returns the file.
+#[track_caller]
+fn pass_until(home: &Home, pointer: &str) -> Value {
+    let _daemon = home.daemon();
+    for _ in 0..6_000 {
+        let text = std::fs::read_to_string(home.path("watch-state.json")).unwrap_or_default();
+        if let Some(state) = text.parse::<Value>().ok().filter(|state| state.pointer(pointer).is_some()) {
+            return state;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    panic!("the watcher never wrote {pointer}");
+}
+
+#[test]
+fn a_new_recording_is_filed_at_its_second_sighting_and_old_ones_never() {
+    let model = model(json!({ "title": "Set list" }));
+    let old = memo("old", "2027-02-25T19:30:00Z", "hello");
+    let home = home_with(std::slice::from_ref(&old), &model.url);
+    pass_until(&home, "/processed/old");
+
+    write_library(
+        &home.path("recordings"),
+        &[old, memo("gig", THURSDAY, "hello"), memo("walk", MONDAY, "hello")],
+    )
+    .unwrap();
+    assert!(pass_until(&home, "/seen/walk")["processed"].get("gig").is_none());
+    let processed = &pass_until(&home, "/processed/walk")["processed"];
+    assert_eq!([&processed["gig"]["action"], &processed["walk"]["action"]], ["filed", "held-for-review"]);
+    assert_eq!((model.requests().len(), home.files("notes/Band").len()), (1, 1));
+    assert_eq!(home.audit()[0]["transport"], "observer");
+}
+
+#[test]
+fn an_existing_state_file_is_kept_and_the_third_failure_is_the_last() {
+    let model = Server::start(|_| response(500, ""));
+    let memos =
+        [memo("third", THURSDAY, "hello"), memo("first", TUESDAY, "hello"), memo("walk", MONDAY, "hello")];
+    let home = home_with(&memos, &model.url);
+    let at = "2027-03-05T10:00:00";
+    let earlier = json!({ "seen": { "third": at, "first": at, "walk": at }, "attempts": { "third": 2 }, "_comment": "mine" });
+    home.write("watch-state.json", earlier.to_string());
+    let state = pass_until(&home, "/processed/walk");
+    assert!(state["processed"]["third"]["action"] == "failed" && state["_comment"] == "mine", "{state}");
+    assert!(
+        state["attempts"] == json!({ "first": 1 }) && state["processed"].get("first").is_none(),
+        "{state}"
+    );
+}
