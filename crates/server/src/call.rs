@@ -7,6 +7,7 @@ mod writes;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use homeport_core::calendar::CalendarSource;
 use homeport_core::contacts::ContactSource;
@@ -49,6 +50,7 @@ pub struct Call<'a> {
     audit_extras: RefCell<Map<String, Value>>,
     audit_always: Cell<bool>,
     forbidden: Cell<bool>,
+    is_long: AtomicBool,
 }
 
 /// For tools.
@@ -142,10 +144,6 @@ impl<'a> Call<'a> {
         self.server.state.remember(set, ids, true)
     }
 
-    pub fn forget(&self, set: &str, ids: &[&str]) -> Result<()> {
-        self.server.state.remember(set, ids, false)
-    }
-
     /// Hides a note or reminder from every later call, for good.
     pub fn seal(&self, id: &str) -> Result<()> {
         self.remember(SEALED, &[id])
@@ -154,13 +152,15 @@ impl<'a> Call<'a> {
     /// Before anything slow. Later calls on stdio go ahead, and the app's write lock is let go until the next write.
     pub fn let_others_pass(&self) {
         self.unlock();
+        self.is_long.store(true, Ordering::Relaxed);
         self.client.let_others_pass();
     }
 
-    /// Whether the client gave up or the daemon is stopping; a closure, so that it can be handed to a source.
-    pub fn cancellation(&self) -> impl Fn() -> bool + Sync + 'a {
-        let (client, server) = (self.client, self.server);
-        move || client.is_cancelled() || server.is_stopping()
+    /// Whether the client gave up, or the daemon is stopping and this call is a long one. A closure, so that it can
+    /// be handed to a source.
+    pub fn cancellation(&self) -> impl Fn() -> bool + Sync {
+        let (client, server, is_long) = (self.client, self.server, &self.is_long);
+        move || client.is_cancelled() || (server.is_stopping() && is_long.load(Ordering::Relaxed))
     }
 
     pub fn check_cancelled(&self) -> Result<()> {
@@ -213,6 +213,7 @@ impl<'a> Call<'a> {
             audit_extras: RefCell::default(),
             audit_always: Cell::new(true),
             forbidden: Cell::new(false),
+            is_long: AtomicBool::new(false),
         }
     }
 

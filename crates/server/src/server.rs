@@ -130,6 +130,7 @@ impl Server {
                 if let (_, app, Ok(source)) = &server.sources.all()[index] {
                     server.recover_if_abandoned(*app);
                     source.warm();
+                    tools::warm(&server, *app);
                 }
             });
         }

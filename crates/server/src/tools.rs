@@ -16,6 +16,10 @@ pub(crate) mod voicememos;
 
 use std::sync::Arc;
 
+use homeport_core::source::App;
+
+use crate::call::Call;
+use crate::caller::{Caller, Transport, Unattended};
 use crate::server::Server;
 use crate::tool::{Entry, Tool};
 
@@ -49,5 +53,15 @@ pub fn start_jobs(server: &Arc<Server>) {
     }
     if server.settings.watch_recordings {
         start(voicememos::watch);
+    }
+}
+
+/// Builds what the tools keep on top of an app's source.
+pub fn warm(server: &Server, app: App) {
+    let caller = Caller::local(Transport::Observer);
+    if app == App::Contacts
+        && let Ok(directory) = contacts::directory(&Call::new(server, &caller, PING, &Unattended))
+    {
+        directory.warm();
     }
 }

@@ -105,7 +105,16 @@ impl Home {
 
     /// `homeport serve`, on a free port.
     pub fn daemon(&self) -> Daemon {
-        Daemon::start(self.command())
+        // A Mac with other login accounts serves only behind a path prefix.
+        let prefix = "0".repeat(32);
+        if cfg!(target_os = "macos") && !self.path("http-prefix").exists() {
+            self.write("http-prefix", &prefix);
+        }
+        let mut daemon = Daemon::start(self.command());
+        if fs::read_to_string(self.path("http-prefix")).is_ok_and(|written| written == prefix) {
+            daemon.url = daemon.url.replace("/mcp", &format!("/{prefix}/mcp"));
+        }
+        daemon
     }
 
     pub fn audit(&self) -> Vec<Value> {

@@ -130,7 +130,7 @@ fn the_marker_leaves_by_no_path_and_hidden_things_answer_like_missing_ones() {
     let secret_files = || {
         home.files("")
             .into_iter()
-            .filter(|(path, _)| path.to_string_lossy().contains("Secret"))
+            .filter(|(path, _)| path.to_string_lossy().to_lowercase().contains("secret"))
             .collect::<BTreeMap<_, _>>()
     };
     let before = secret_files();

@@ -29,7 +29,8 @@ fn oversized_files_are_named_and_the_rest_is_served() {
         "notes/huge.md",
         "recordings/huge.m4a",
     ]
-    .map(sparse);
+    .into_iter()
+    .for_each(sparse);
     let mut session = capped(home.config("[voicememos]\npath = \"recordings\"").session());
     for (tool, arguments) in [
         ("calendar_query", json!({ "start": "2027-01-01", "end": "2027-01-02" })),
@@ -69,7 +70,7 @@ fn oversized_and_deeply_nested_requests_are_refused() {
         assert!(error.contains(limit), "{tool}: {error}");
     }
     let megabyte = vec![b'x'; 1 << 20];
-    (0..2 * MEMORY_CAP >> 20).for_each(|_| session.input.write_all(&megabyte).unwrap());
+    (0..MEMORY_CAP / (1 << 19)).for_each(|_| session.input.write_all(&megabyte).unwrap());
     session.input.write_all(b"\n").unwrap();
     assert!(session.next_response()["error"]["message"].as_str().unwrap().contains("4 MiB"));
     session.ok("reminders_query", json!({}));

@@ -110,10 +110,11 @@ fn a_path_prefix_is_required_and_never_logged() {
 fn a_client_that_stalls_holds_up_nobody() {
     let home = home!();
     let daemon = home.policy(phone_with(&["read"])).daemon();
-    let address = daemon.url.trim_start_matches("http://").trim_end_matches("/mcp");
+    let address = daemon.url.trim_start_matches("http://").split('/').next().unwrap();
+    let path = daemon.url.split_once(address).unwrap().1;
     let body = call_line(1, "bridge_ping", json!({}));
     let head = format!(
-        "POST /mcp HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nX-Forwarded-For: {PHONE}\r\nContent-Length: {}\r\n\r\n",
+        "POST {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nX-Forwarded-For: {PHONE}\r\nContent-Length: {}\r\n\r\n",
         body.len()
     );
     let mut stalled: Vec<TcpStream> = (0..40).map(|_| TcpStream::connect(address).unwrap()).collect();

@@ -203,7 +203,7 @@ impl Call<'_> {
         self.audit("changeId", change_id.as_str());
         // The steps are already written, so a failure to sync is no reason to call them failed.
         let _ = self.server.state.write(Durability::Synced, |db| {
-            db.execute("UPDATE changes SET at = at + 0 WHERE id = ?", [&change_id])
+            db.execute("UPDATE changes SET answered = 1 WHERE id = ?", [&change_id])
         });
         let mut value = result.map_err(|error| {
             Error::new(error.kind(), format!("{error} What was done before that is change {change_id}."))

@@ -86,7 +86,9 @@ impl StepRecorder<'_> {
     fn insert_step(&self, db: &Connection) -> rusqlite::Result<i64> {
         let change = self.change;
         let is_new = db
-            .prepare_cached("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?)")?
+            .prepare_cached(
+                "INSERT OR IGNORE INTO changes (id, account, tool, at, undoes) VALUES (?, ?, ?, ?, ?)",
+            )?
             .execute(params![change.id, change.account, change.tool, change.at.as_second(), change.undoes])?;
         if is_new == 1 {
             db.prepare_cached("DELETE FROM changes WHERE at < ?")?.execute([oldest_kept(change.at)])?;
@@ -97,7 +99,11 @@ impl StepRecorder<'_> {
     }
 
     /// From here on the step stays, even if this process dies.
-    pub fn complete(&self) -> Result<()> {
+    pub fn complete(&mut self) -> Result<()> {
+        // An undo that found nothing to put back still counts as that change's undo.
+        if self.step_id.is_none() && self.change.undoes.is_some() {
+            self.step_id = Some(self.state.write(Durability::Written, |db| self.insert_step(db))?);
+        }
         let Some(step_id) = self.step_id else { return Ok(()) };
         self.state.write(Durability::Written, |db| {
             db.execute("DELETE FROM entries WHERE step_id = ? AND finished = 0", [step_id])?;

@@ -2,7 +2,6 @@
 //!
 //! A step runs only under its app's lock, so an unfinished step found by whoever holds that lock is abandoned.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use homeport_core::journal::{Journal, Restore};
@@ -14,30 +13,34 @@ use super::journal::{adopt_restored, rename_key};
 use super::{Durability, State};
 use crate::server::Server;
 
-/// When recovery last failed for each app, so that reads do not keep waiting on a server that is down.
+/// By app. Held while recovery runs, so that no read sees the half-done step meanwhile. Holds when it last failed,
+/// so that reads do not keep waiting on a server that is down.
 #[derive(Default)]
-pub struct Attempts(Mutex<HashMap<App, Instant>>);
+pub struct Attempts([Mutex<Option<Instant>>; App::ALL.len()]);
 
 const RETRY_AFTER: Duration = Duration::from_secs(5);
 
 impl Server {
     /// Before a read. Does nothing while a live writer holds the lock.
     pub(crate) fn recover_if_abandoned(&self, app: App) {
-        let attempts = &self.state.recovery_attempts.0;
-        if !self.state.summary().is_ok_and(|summary| summary.unfinished.contains(&app))
-            || attempts.lock().get(&app).is_some_and(|failed| failed.elapsed() < RETRY_AFTER)
-        {
+        if !self.state.summary().is_ok_and(|summary| summary.unfinished.contains(&app)) {
             return;
         }
-        if let Ok(Some(_lock)) = self.state.lock(app.name(), Duration::ZERO)
-            && self.recover(app).is_err()
+        let mut failed = self.state.recovery_attempts.0[app as usize].lock();
+        if failed.is_none_or(|failed| failed.elapsed() >= RETRY_AFTER)
+            && let Ok(Some(_lock)) = self.state.lock(app.name(), Duration::ZERO)
         {
-            attempts.lock().insert(app, Instant::now());
+            *failed = self.roll_back_abandoned(app).is_err().then(Instant::now);
         }
     }
 
-    /// The caller holds the app's lock.
+    /// Before a write. The caller holds the app's lock.
     pub(crate) fn recover(&self, app: App) -> Result<()> {
+        let _recovering = self.state.recovery_attempts.0[app as usize].lock();
+        self.roll_back_abandoned(app)
+    }
+
+    fn roll_back_abandoned(&self, app: App) -> Result<()> {
         let abandoned: Vec<i64> = self.state.read(|db| {
             db.prepare_cached("SELECT id FROM steps WHERE done = 0 AND app = ? ORDER BY id DESC")?
                 .query_map([app.name()], |row| row.get(0))?

@@ -1,13 +1,14 @@
 PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
 
--- A change is what one call wrote, and what one undo takes back.
+-- A change is what one call wrote, and what one undo takes back. Setting `answered` syncs all of it to disk.
 CREATE TABLE changes (
     id TEXT PRIMARY KEY,
     account TEXT NOT NULL,
     tool TEXT NOT NULL,
     at INTEGER NOT NULL,
-    undoes TEXT
+    undoes TEXT,
+    answered INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX changes_by_time ON changes (at);
 CREATE INDEX changes_by_undone ON changes (undoes) WHERE undoes IS NOT NULL;
