@@ -54,16 +54,15 @@ pub fn run(library: &Library) -> Result<()> {
     let mut peer = Peer::start(name, icloud_command(library, name, &radicale)?);
     let dav_home = library.home_with(&radicale.config());
     let mut dav = dav_home.session();
-    for (what, theirs, ours, goals) in [
-        ("Find a contact by name", CONTACT, jobs::CONTACT, [10.0, 10.0]),
-        ("One week of events", WEEK, jobs::WEEK, [50.0, 10.0]),
+    for (what, theirs, their_count, ours, goals) in [
+        ("Find a contact by name", CONTACT, "total_matches", jobs::CONTACT, [10.0, 10.0]),
+        ("One week of events", WEEK, "total", jobs::WEEK, [50.0, 10.0]),
     ] {
         let their_time = peer.time(&theirs, &mut race.facts)?;
-        for ((source, session), goal) in
-            [("a folder", &mut race.ours), ("Radicale", &mut dav)].into_iter().zip(goals)
-        {
+        let sources = [("a folder", &mut race.ours), ("Radicale", &mut dav)];
+        for ((source, session), goal) in sources.into_iter().zip(goals) {
             let our_time = time(session, &ours, &mut race.facts)?;
-            let (found, total) = (&race.facts[ours.tool()]["total"], &race.facts[theirs.tool()]["total"]);
+            let (found, total) = (&race.facts[ours.tool()]["total"], &race.facts[theirs.tool()][their_count]);
             if found != total {
                 return Err(format!("{what}: Homeport finds {found} in {source}, and {name} {total}").into());
             }
