@@ -4,6 +4,7 @@ mod admission;
 mod approval;
 mod handler;
 pub mod http;
+mod progress;
 mod socket_owner;
 pub mod stdio;
 
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 pub const MAX_REQUEST_BYTES: usize = 4 << 20;
 
 /// One JSON-RPC message, or the error to answer with.
-fn parse_message(bytes: &[u8]) -> Result<Value, Value> {
+pub fn parse_message(bytes: &[u8]) -> Result<Value, Value> {
     let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
     let mut message = match serde_json::from_slice(bytes) {
         Ok(message @ Value::Object(_)) => message,
@@ -28,7 +29,9 @@ fn parse_message(bytes: &[u8]) -> Result<Value, Value> {
 /// Scripts leave out parts that carry no meaning here, and some clients send `arguments` as a string of JSON.
 fn make_strict(message: &mut Value) {
     fill(message, "jsonrpc", json!("2.0"));
-    if message["method"] == "initialize" {
+    // The stateless revision has no `initialize`, and its client must be told so.
+    let is_stateless = message["params"]["_meta"].get("io.modelcontextprotocol/protocolVersion").is_some();
+    if message["method"] == "initialize" && !is_stateless {
         let params = fill(message, "params", json!({}));
         fill(params, "protocolVersion", json!("2025-06-18"));
         fill(params, "capabilities", json!({}));

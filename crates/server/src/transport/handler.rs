@@ -5,9 +5,8 @@ use std::sync::Arc;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
     GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult, ListResourceTemplatesResult,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, Prompt,
-    PromptArgument, PromptMessage, ProtocolVersion, Role, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, Prompt, PromptArgument, PromptMessage,
+    ProtocolVersion, Role, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -16,6 +15,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use super::approval::Approvals;
+use super::progress::Progress;
 use super::stdio::Turn;
 use crate::{Answer, Caller, Client, Declared, Outcome, Server, prompts};
 
@@ -76,21 +76,21 @@ impl ServerHandler for Handler {
             tokio::task::spawn_blocking(move || server.call(&caller, &request.name, arguments, &client));
 
         // Messages to the client go out from this task, so that they travel on this request's stream.
-        let mut reported = f64::NEG_INFINITY;
-        while let Some(event) = inbox.recv().await {
-            match (event, context.meta.get_progress_token()) {
-                (Event::Question(question, answer), _) => {
-                    let _ = answer.send(approval.ask(question, &context).await);
-                }
-                (Event::Progress(done, total), Some(token)) if self.streams && done > reported => {
-                    reported = done;
-                    let mut progress = ProgressNotificationParam::new(token, done);
-                    progress.total = total;
-                    let _ = context.peer.notify_progress(progress).await;
-                }
-                (Event::Progress(..), _) => {}
+        let mut progress = Progress::new(context.meta.get_progress_token().filter(|_| self.streams));
+        loop {
+            tokio::select! {
+                biased;
+                event = inbox.recv() => match event {
+                    Some(Event::Question(question, answer)) => {
+                        let _ = answer.send(approval.ask(question, &context).await);
+                    }
+                    Some(Event::Progress(done, total)) => progress.note(done, total),
+                    None => break,
+                },
+                () = progress.due() => progress.send(&context).await,
             }
         }
+        progress.end().await;
         let reply =
             running.await.map_err(|_| ErrorData::internal_error("The call ended without a result.", None))?;
         if let Some(question) = approval.into_pending() {

@@ -25,7 +25,7 @@ use tokio::net::{TcpListener, TcpStream};
 use super::admission::{Refusal, admit, forwarded_address, refusal};
 use super::approval::Approvals;
 use super::handler::Handler;
-use super::{MAX_REQUEST_BYTES, parse_message, socket_owner, stop_requested};
+use super::{MAX_REQUEST_BYTES, parse_message, protocol_error, socket_owner, stop_requested};
 use crate::{Caller, Server, Unattended};
 
 /// Longer than proxies keep an idle connection, so that they never reuse one that we are closing.
@@ -137,7 +137,12 @@ impl Site {
             },
             Err(refused) => (Caller::device("(unknown)"), refused),
         };
-        let mut response = json_response(refused.status, &json!({ "error": refused.text }));
+        // The Python SDK shows the reason only if it comes as a JSON-RPC error.
+        let reason = match is_mcp_client(&head) {
+            true => protocol_error(&Value::Null, -32000, &refused.text),
+            false => json!({ "error": refused.text }),
+        };
+        let mut response = json_response(refused.status, &reason);
         if refused.status == StatusCode::METHOD_NOT_ALLOWED {
             // Every older client tries GET once, which is no denial worth a line.
             response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST, DELETE"));
@@ -162,14 +167,11 @@ impl Site {
             Err(_) if head.method == Method::DELETE => Value::Null,
             Err(error) => return json_response(StatusCode::BAD_REQUEST, &error),
         };
-        if let Some(refused) = self.refuse_unlisted_tool(&caller, &message) {
+        let streams = is_mcp_client(&head);
+        if !streams && let Some(refused) = self.refuse_unlisted_tool(&caller, &message) {
             return refused;
         }
         // A script sends neither header and wants one JSON reply; rmcp insists on both.
-        let accepts = head.headers.get_all(header::ACCEPT);
-        let streams = accepts
-            .iter()
-            .any(|accept| accept.to_str().is_ok_and(|accept| accept.contains("text/event-stream")));
         head.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         head.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
 
@@ -189,15 +191,21 @@ impl Site {
         };
         let service =
             StreamableHttpService::new(move || Ok(handler.clone()), Arc::clone(&sessions.manager), config);
-        let response =
+        let closes_session = head.method == Method::DELETE;
+        let mut response =
             service.handle(Request::from_parts(head, Full::new(Bytes::from(message.to_string())))).await;
         if let Some(id) = response.headers().get(SESSION_HEADER).and_then(|id| id.to_str().ok()) {
             sessions.note_opened(id).await;
         }
+        // The Python SDK takes rmcp's 202 for a failure.
+        if closes_session && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
         response
     }
 
-    /// A tool that the device may not call at all is a 403. The gate still words and audits the refusal.
+    /// For a script, a tool that the device may not call at all is a 403. The gate still words and audits the refusal.
+    /// An MCP client gets it as the call's result, since a 403 would not reach its model.
     fn refuse_unlisted_tool(&self, caller: &Caller, message: &Value) -> Option<Response> {
         let name = message["params"]["name"].as_str().filter(|_| message["method"] == "tools/call")?;
         let tool = self.server.tools.iter().find(|tool| tool.name == name)?;
@@ -234,6 +242,12 @@ impl Sessions {
             let _ = self.manager.close_session(&evicted.into()).await;
         }
     }
+}
+
+/// Every MCP client must accept an event stream, and a plain script does not.
+fn is_mcp_client(head: &Parts) -> bool {
+    let accepts = head.headers.get_all(header::ACCEPT);
+    accepts.iter().any(|accept| accept.to_str().is_ok_and(|accept| accept.contains("text/event-stream")))
 }
 
 async fn read_body(body: Incoming) -> Result<Bytes, Refusal> {
