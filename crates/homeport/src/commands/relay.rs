@@ -1,21 +1,28 @@
 //! `homeport relay`: stdio on one side and a daemon's URL on the other, for clients that only start programs.
 
+mod hangup;
+
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 use std::process::ExitCode;
-use std::sync::{Mutex, mpsc};
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
 use homeport_core::{Error, Result};
-use homeport_server::transport::protocol_error;
 use homeport_server::transport::stdio::{next_line, write_line};
+use homeport_server::transport::{parse_message, protocol_error};
 use homeport_system::net;
 use serde_json::{Value, json};
 use ureq::Body;
 use ureq::http::Response;
 
+use self::hangup::Hangup;
+
 const SESSION_HEADER: &str = "mcp-session-id";
 /// Long enough to transcribe and summarise a long recording.
 const CALL_PATIENCE: Duration = Duration::from_secs(4 * 3_600);
+/// HTTP does not tell that a call is a long one, so the relay goes by the clock.
+const LONGEST_TURN: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Relay {
@@ -33,40 +40,36 @@ impl Relay {
                 "That URL would carry your data unencrypted. Use the https:// address that `homeport connect --remote` prints.",
             ));
         }
-        let link = Link {
-            url: self.url.into(),
-            agent: net::client(CALL_PATIENCE).build().into(),
-            session: Mutex::default(),
-        };
+        let link = Link::new(self.url.into());
         let link = &link;
         std::thread::scope(|threads| {
-            let (requests, queue) = mpsc::channel::<Value>();
-            // Requests keep their order, as on stdio. One that has begun to stream lets the next one go.
+            let (requests, queue) = mpsc::channel::<(Value, Hangup)>();
+            // Requests keep their order, as on stdio, and long ones let the next one go.
             threads.spawn(move || {
-                for request in queue {
+                for (request, hangup) in queue {
                     let (pass, passed) = mpsc::channel::<()>();
-                    threads.spawn(move || link.forward(&request, Some(pass)));
-                    let _ = passed.recv();
+                    let turn = if request["method"] == "tools/call" { LONGEST_TURN } else { CALL_PATIENCE };
+                    threads.spawn(move || link.request(&request, &hangup, pass));
+                    let _ = passed.recv_timeout(turn);
                 }
             });
             let mut input = std::io::stdin().lock();
             while let Some(line) = next_line(&mut input) {
-                let parse_error =
-                    |_| protocol_error(&Value::Null, -32700, "Parse error: send one JSON object per line.");
-                match line.and_then(|line| serde_json::from_slice::<Value>(&line).map_err(parse_error)) {
-                    Ok(message)
-                        if message
-                            .get("method")
-                            .is_some_and(|method| method != "notifications/cancelled") =>
-                    {
-                        drop(requests.send(message))
-                    }
-                    Ok(urgent) => link.forward(&urgent, None),
+                match line.and_then(|line| parse_message(&line)) {
                     Err(error) => drop(write_line(&error)),
+                    Ok(answer) if answer.get("method").is_none() => link.answer(&answer),
+                    Ok(notice) if notice["method"] == "notifications/cancelled" => link.cancel(&notice),
+                    Ok(request) => {
+                        let hangup = Hangup::default();
+                        lock(&link.unanswered).insert(request["id"].clone(), hangup.clone());
+                        let _ = requests.send((request, hangup));
+                    }
                 }
             }
+            let questions = lock(&link.questions).take();
+            questions.iter().flatten().for_each(|id| link.give_up_question(id));
         });
-        if let Some(id) = &link.session().id {
+        if let Some(id) = &lock(&link.session).id {
             let _ = link.agent.delete(&link.url).header(SESSION_HEADER, id).call();
         }
         Ok(ExitCode::SUCCESS)
@@ -77,6 +80,10 @@ struct Link {
     url: String,
     agent: ureq::Agent,
     session: Mutex<Session>,
+    /// The client's requests, by id.
+    unanswered: Mutex<HashMap<Value, Hangup>>,
+    /// The ids of the daemon's open questions; `None` once the client's input has ended.
+    questions: Mutex<Option<Vec<Value>>>,
 }
 
 #[derive(Default, Clone)]
@@ -87,19 +94,36 @@ struct Session {
 }
 
 impl Link {
-    /// Every request gets an answer, even if the daemon gives none. Dropping `turn` lets the next request go.
-    fn forward(&self, message: &Value, mut turn: Option<mpsc::Sender<()>>) {
-        let mut answered = false;
-        let delivered = self.post(message).map_err(|cause| cause.to_string()).and_then(|response| {
-            each_message(response, |reply| {
-                let is_answer = reply.get("method").is_none();
-                answered |= is_answer;
+    fn new(url: String) -> Link {
+        Link {
+            url,
+            agent: hangup::agent(net::client(CALL_PATIENCE).build()),
+            session: Mutex::default(),
+            unanswered: Mutex::default(),
+            questions: Mutex::new(Some(Vec::new())),
+        }
+    }
+
+    /// Unless cancelled, a request gets an answer even if the daemon gives none. Dropping `turn` lets the next go.
+    fn request(&self, message: &Value, hangup: &Hangup, turn: mpsc::Sender<()>) {
+        let (mut turn, mut answered) = (Some(turn), false);
+        hangup.govern_this_thread();
+        let delivered = self.post(message).map_err(|cause| format!("{cause}.")).and_then(|response| {
+            each_message(response, |mut reply| {
+                if reply.get("method").is_none() {
+                    answered = true;
+                    // An error about the request as a whole comes without its id.
+                    reply["id"] = message["id"].clone();
+                } else {
+                    turn = None;
+                    reply.get("id").into_iter().for_each(|id| self.note_question(id));
+                }
                 let _ = write_line(&reply);
-                turn.take_if(|_| !is_answer);
             })
         });
-        if let (false, Some(id), Some(_)) = (answered, message.get("id"), message.get("method")) {
-            let cause = delivered.err().unwrap_or_else(|| "the connection closed".into());
+        lock(&self.unanswered).remove(&message["id"]);
+        if let Some(id) = message.get("id").filter(|_| !answered && !hangup.is_requested()) {
+            let cause = delivered.err().unwrap_or_else(|| "the connection closed.".into());
             let text = format!(
                 "Homeport at {} gave no result: {cause} Check Tailscale and `homeport doctor` there; a write may have happened.",
                 self.url
@@ -108,21 +132,51 @@ impl Link {
         }
     }
 
+    /// A session is told. Without one, hanging up is how a request is cancelled.
+    fn cancel(&self, notice: &Value) {
+        lock(&self.unanswered).get(&notice["params"]["requestId"]).into_iter().for_each(Hangup::request);
+        self.tell(notice);
+    }
+
+    fn answer(&self, answer: &Value) {
+        lock(&self.questions).iter_mut().for_each(|open| open.retain(|id| *id != answer["id"]));
+        self.tell(answer);
+    }
+
+    fn note_question(&self, id: &Value) {
+        let is_noted = lock(&self.questions).as_mut().map(|open| open.push(id.clone())).is_some();
+        if !is_noted {
+            self.give_up_question(id);
+        }
+    }
+
+    fn give_up_question(&self, id: &Value) {
+        self.tell(&protocol_error(id, -32603, "The input has ended."));
+    }
+
+    /// For a message about a request of this session, which would mean nothing in another.
+    fn tell(&self, message: &Value) {
+        let session = lock(&self.session).id.clone();
+        if session.is_some() {
+            let _ = self.post_in(session.as_deref(), message);
+        }
+    }
+
     fn post(&self, message: &Value) -> Result<Response<Body>, ureq::Error> {
         if message["method"] == "initialize" {
             let response = self.post_in(None, message)?;
             let id =
                 response.headers().get(SESSION_HEADER).and_then(|id| id.to_str().ok()).map(str::to_owned);
-            *self.session() = Session { id, opening: Some(message.clone()) };
+            *lock(&self.session) = Session { id, opening: Some(message.clone()) };
             return Ok(response);
         }
-        let session = self.session().clone();
+        let session = lock(&self.session).clone();
         let response = self.post_in(session.id.as_deref(), message)?;
         match session.opening {
             // An unknown session was refused before anything ran, so the request is safe to repeat.
             Some(opening) if response.status() == 404 && session.id.is_some() => {
                 self.post(&opening)?.into_body().read_to_vec()?;
-                let id = self.session().id.clone();
+                let id = lock(&self.session).id.clone();
                 self.post_in(
                     id.as_deref(),
                     &json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
@@ -150,10 +204,10 @@ impl Link {
             .fold(self.agent.post(&self.url), |request, (name, value)| request.header(name, value))
             .send(message.to_string())
     }
+}
 
-    fn session(&self) -> std::sync::MutexGuard<'_, Session> {
-        self.session.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-    }
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The JSON-RPC messages of a JSON or event-stream reply. The daemon puts each event's data on one line.
@@ -161,13 +215,8 @@ fn each_message(response: Response<Body>, mut deliver: impl FnMut(Value)) -> Res
     let status = response.status();
     for line in BufReader::new(response.into_body().into_reader()).lines() {
         let line = line.map_err(|cause| format!("{cause}."))?;
-        match serde_json::from_str::<Value>(line.strip_prefix("data:").unwrap_or(&line)) {
-            Ok(message) if message.get("jsonrpc").is_some() => deliver(message),
-            Ok(refusal) if refusal["error"].is_string() => {
-                return Err(refusal["error"].as_str().unwrap_or_default().to_owned());
-            }
-            _ => {}
-        }
+        let message = serde_json::from_str::<Value>(line.strip_prefix("data:").unwrap_or(&line));
+        message.into_iter().filter(|message| message.get("jsonrpc").is_some()).for_each(&mut deliver);
     }
     if status.is_success() { Ok(()) } else { Err(format!("HTTP {status}.")) }
 }
