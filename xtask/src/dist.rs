@@ -1,14 +1,12 @@
 //! `cargo xtask dist`: the release archive for this machine, in the target folder's `dist`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use homeport_invented::Result;
 use serde_json::Value;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Prints the archive's path.
 pub fn run() -> Result<()> {
