@@ -4,6 +4,7 @@ mod crowd;
 mod disk;
 mod kills;
 mod limits;
+mod stored;
 
 use homeport_testkit::{Home, home};
 use serde_json::{Value, json};
