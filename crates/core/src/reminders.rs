@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::alarm::Alarm;
 use crate::collection::Collections;
+use crate::hidden::Hidden;
 use crate::journal::Journal;
 use crate::recurrence::Recurrence;
 use crate::search::Searchable;
@@ -48,6 +49,15 @@ pub struct Reminder {
     pub recurrence: Option<Recurrence>,
     pub alarms: Vec<Alarm>,
     pub modified: Option<Timestamp>,
+}
+
+/// Stands in the notes of a reminder made from a confidential recording. Unlike an id, it survives a move or a sync.
+pub const SEAL_LINE: &str = "Sealed memo – hidden from Homeport";
+
+impl Reminder {
+    pub fn is_sealed(&self, hidden: &Hidden) -> bool {
+        hidden.sealed.contains(&self.id) || self.notes.as_ref().is_some_and(|notes| notes.contains(SEAL_LINE))
+    }
 }
 
 impl Searchable for Reminder {

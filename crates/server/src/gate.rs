@@ -47,6 +47,7 @@ impl Reply {
 impl Server {
     pub fn call(&self, caller: &Caller, name: &str, arguments: Value, client: &dyn Client) -> Reply {
         let started = Instant::now();
+        self.tidied.call_once_force(|_| self.tidy());
         let Some(tool) = self.tools.iter().find(|tool| tool.name == name) else {
             let name = audit::tool_name(name);
             self.audit.record(caller, name, false, started, Map::new());

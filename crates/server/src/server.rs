@@ -11,7 +11,7 @@ use homeport_core::phone::Region;
 use homeport_core::source::Status;
 use homeport_core::{Error, Result};
 use jiff::tz::TimeZone;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, Once, RwLock};
 
 use crate::caller::Caller;
 use crate::gate::audit::{self, AuditLog};
@@ -74,6 +74,8 @@ pub struct Server {
     pub(crate) audit: AuditLog,
     /// Shared by every call that writes, so that stopping can wait for them.
     pub(crate) writers: RwLock<()>,
+    /// Runs before the first call.
+    pub(crate) tidied: Once,
     stopping: AtomicBool,
     kept: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
@@ -87,6 +89,7 @@ impl Server {
             replays: Replays::default(),
             audit: AuditLog::new(settings.audit_log.clone()),
             writers: RwLock::default(),
+            tidied: Once::new(),
             stopping: AtomicBool::new(false),
             kept: Mutex::default(),
             settings,

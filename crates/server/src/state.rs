@@ -142,7 +142,7 @@ impl State {
         let failed = |cause| self.failure(&cause);
         let connection = Connection::open(&path).map_err(failed)?;
         connection.busy_timeout(Duration::from_secs(20)).map_err(failed)?;
-        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST").map_err(failed)?;
+        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON").map_err(failed)?;
         let version = || {
             connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0)).map_err(failed)
         };

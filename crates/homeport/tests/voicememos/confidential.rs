@@ -48,6 +48,8 @@ fn nothing_of_it_or_made_from_it_can_be_read() {
     let in_band = texts_in(&home, "notes/Band");
     assert_eq!(in_band.len(), 1, "only the recording that is classified as band is filed there");
     home.write("notes/A copy.md", &in_band[0]);
+    let reminder = texts_in(&home, "reminders").into_iter().find(|text| text.contains(MARKER)).unwrap();
+    home.write("reminders/Elsewhere/a copy.ics", reminder);
 
     let session = &mut home.session();
     for (tool, arguments) in [

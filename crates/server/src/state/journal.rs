@@ -91,7 +91,7 @@ impl StepRecorder<'_> {
             )?
             .execute(params![change.id, change.account, change.tool, change.at.as_second(), change.undoes])?;
         if is_new == 1 {
-            db.prepare_cached("DELETE FROM changes WHERE at < ?")?.execute([oldest_kept(change.at)])?;
+            delete_expired(db, change.at)?;
         }
         db.prepare_cached("INSERT INTO steps (change_id, app, subjects) VALUES (?, ?, ?)")?
             .execute(params![change.id, self.app.name(), to_json(&self.subjects)])?;
@@ -174,6 +174,12 @@ impl State {
         Ok(self.select_changes("changes.id = ?2", Some(id), now)?.pop())
     }
 
+    pub fn forget_expired(&self, now: Timestamp) -> Result<()> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM changes WHERE at < ?)";
+        let any: bool = self.read(|db| db.query_row(sql, [oldest_kept(now)], |row| row.get(0)))?;
+        if any { self.write(Durability::Written, |db| delete_expired(db, now)) } else { Ok(()) }
+    }
+
     /// The latest change that undid this one.
     pub fn undone_by(&self, id: &str) -> Result<Option<String>> {
         let sql = "SELECT changes.id FROM changes JOIN steps ON change_id = changes.id
@@ -240,6 +246,10 @@ impl State {
         })?;
         entry.ok_or_else(|| Error::not_found("That change has just expired, so it cannot be undone."))
     }
+}
+
+fn delete_expired(db: &Connection, now: Timestamp) -> rusqlite::Result<()> {
+    db.prepare_cached("DELETE FROM changes WHERE at < ?")?.execute([oldest_kept(now)]).map(drop)
 }
 
 fn oldest_kept(now: Timestamp) -> i64 {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use homeport_core::journal::{Journal, Restore};
 use homeport_core::source::App;
 use homeport_core::{ErrorKind, Result};
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::journal::{adopt_restored, rename_key};
@@ -21,6 +22,12 @@ pub struct Attempts([Mutex<Option<Instant>>; App::ALL.len()]);
 const RETRY_AFTER: Duration = Duration::from_secs(5);
 
 impl Server {
+    /// Takes back what a crash left half done in any app, and forgets changes that are past their time.
+    pub(crate) fn tidy(&self) {
+        App::ALL.into_iter().for_each(|app| self.recover_if_abandoned(app));
+        let _ = self.state.forget_expired(Timestamp::now());
+    }
+
     /// Before a read. Does nothing while a live writer holds the lock.
     pub(crate) fn recover_if_abandoned(&self, app: App) {
         if !self.state.summary().is_ok_and(|summary| summary.unfinished.contains(&app)) {

@@ -41,7 +41,7 @@ pub fn visible(call: &Call<'_>, lists: &Visible) -> Result<Vec<Shared<Reminder>>
 }
 
 pub fn is_visible(call: &Call<'_>, lists: &Visible, reminder: &Reminder) -> bool {
-    lists.get(&reminder.list_id).is_some() && !call.hidden().sealed.contains(&reminder.id)
+    lists.get(&reminder.list_id).is_some() && !reminder.is_sealed(call.hidden())
 }
 
 pub fn find(call: &Call<'_>, lists: &Visible, id: &str) -> Result<Shared<Reminder>> {

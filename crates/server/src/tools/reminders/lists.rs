@@ -174,7 +174,7 @@ fn delete(call: &Call<'_>, lists: &Visible, list: &Collection, confirmed: bool) 
 fn contents(call: &Call<'_>, list: &Collection) -> Result<Vec<Shared<Reminder>>> {
     let all = call.reminders()?.reminders()?.items;
     let mut reminders: Vec<_> = all.iter().filter(|reminder| reminder.list_id == list.id).cloned().collect();
-    let holds_sealed = reminders.iter().any(|reminder| call.hidden().sealed.contains(&reminder.id));
+    let holds_sealed = reminders.iter().any(|reminder| reminder.is_sealed(call.hidden()));
     actions::check_nothing_hidden(call, list, holds_sealed)?;
     reminders
         .sort_unstable_by(|one, other| (one.completed, &one.title).cmp(&(other.completed, &other.title)));

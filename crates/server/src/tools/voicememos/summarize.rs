@@ -3,8 +3,8 @@
 use homeport_core::notes::guard::Access;
 use homeport_core::recordings::classify::{Category, Classification, UNKNOWN};
 use homeport_core::recordings::{Recording, Transcript, TranscriptSource};
-use homeport_core::reminders::{NewReminder, ReminderPatch};
-use homeport_core::source::{App, Edit};
+use homeport_core::reminders::{NewReminder, SEAL_LINE};
+use homeport_core::source::App;
 use homeport_core::text::first_chars;
 use homeport_core::{Error, Result};
 use schemars::JsonSchema;
@@ -240,25 +240,18 @@ fn create_reminder(
         ("Owner", item.owner),
         ("Stated due date", item.due),
     ];
-    let lines: Vec<_> =
-        details.iter().filter_map(|(label, value)| Some(format!("{label}: {}", (*value)?))).collect();
-    let shown_title = if sealed { "From a voice memo".to_owned() } else { title.clone() };
-    let subject = Subject { title: shown_title.clone(), places: vec![list_id.into()], ..Subject::default() };
-    let notes = (!sealed).then(|| lines.join("\n"));
-    let new = NewReminder { list_id: list_id.into(), title: shown_title, notes, ..NewReminder::default() };
+    let details = details.iter().filter_map(|(label, value)| Some(format!("{label}: {}", (*value)?)));
+    let notes = sealed.then(|| SEAL_LINE.to_owned()).into_iter().chain(details).collect::<Vec<_>>().join("\n");
+    let shown_title = if sealed { String::new() } else { title.clone() };
+    let subject = Subject { title: shown_title, places: vec![list_id.into()], ..Subject::default() };
+    let new = NewReminder { list_id: list_id.into(), title, notes: Some(notes), ..NewReminder::default() };
     call.write(App::Reminders, subject, |journal| {
         let reminder = source.create_reminder(&new, journal)?;
-        if !sealed {
-            return Ok(reminder);
+        // The id keeps it sealed even if its notes are rewritten.
+        if sealed {
+            call.seal(&reminder.id)?;
         }
-        // Its words go in only once it is sealed, so that neither a read meanwhile nor a crash can expose them.
-        call.seal(&reminder.id)?;
-        let patch = ReminderPatch {
-            title: Some(title),
-            notes: Edit::Set(lines.join("\n")),
-            ..ReminderPatch::default()
-        };
-        source.update_reminder(&reminder.id, &patch, journal)
+        Ok(reminder)
     })?;
     Ok(())
 }
