@@ -11,6 +11,7 @@ mod overview;
 mod ping;
 pub(crate) mod reminders;
 mod search;
+mod shape;
 pub(crate) mod shortcuts;
 pub(crate) mod voicememos;
 

@@ -2,12 +2,15 @@
 
 mod daemon;
 mod home;
+mod llama;
+pub mod mock;
 mod session;
 
 use std::path::{Path, PathBuf};
 
 pub use daemon::{Daemon, HttpReply};
 pub use home::Home;
+pub use llama::Llama;
 pub use session::{Session, ToolReply};
 
 /// A fresh [`Home`] for the binary under test.

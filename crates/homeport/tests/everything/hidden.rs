@@ -170,10 +170,9 @@ fn the_marker_leaves_by_no_path_and_hidden_things_answer_like_missing_ones() {
             let reply = session.call(name, arguments.clone());
             assert!(!reply.text.contains(MARKER), "{name} {arguments} leaked: {}", reply.text);
             // Only a call that changed nothing can be repeated, and only a result without the time can be compared.
-            let decoy = swapped(&arguments.to_string());
-            if decoy != arguments.to_string()
-                && (reply.is_error || tool["annotations"]["readOnlyHint"] == true)
-            {
+            let written = arguments.to_string();
+            let decoy = swapped(&written);
+            if decoy != written && (reply.is_error || tool["annotations"]["readOnlyHint"] == true) {
                 let twin = session.call(name, decoy.parse().unwrap());
                 let timeless = |text: &str| text.split("\"since\":").next().unwrap().to_owned();
                 assert_eq!(

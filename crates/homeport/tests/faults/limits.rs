@@ -64,6 +64,11 @@ fn oversized_and_deeply_nested_requests_are_refused() {
         ("search", json!({ "query": "x ".repeat(100_000) }), "2000 bytes"),
         ("search", json!({ "query": "x", "cursor": "4000000000" }), "2000 results"),
         ("notes_create", json!({ "folder": "Notes", "title": "Deep", "body": deep }), "nest"),
+        (
+            "notes_create",
+            json!({ "folder": "Notes", "title": "Wide", "body": "<div><!--</div>-->".repeat(50_000) }),
+            "20000 tags",
+        ),
     ];
     for (tool, arguments, limit) in cases {
         let error = session.error(tool, arguments);

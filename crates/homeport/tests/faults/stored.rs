@@ -30,7 +30,10 @@ fn restored(format: &str) -> Home {
 fn keys_and_changes_of_the_first_format_still_work() {
     let home = restored("format-1");
     let mut session = home.session();
-    let replay = session.ok("reminders_create", json!({ "title": "Water ferns", "list": "Garden", "idempotencyKey": "first" }));
+    let replay = session.ok(
+        "reminders_create",
+        json!({ "title": "Water ferns", "list": "Garden", "idempotencyKey": "first" }),
+    );
     assert_eq!(replay["replayed"], true);
     assert_eq!(titles(&session.ok("reminders_query", json!({}))), Vec::<String>::new());
 
@@ -47,7 +50,10 @@ fn keys_and_changes_of_the_first_format_still_work() {
 #[test]
 fn a_state_file_from_a_newer_version_is_left_alone() {
     let home = restored("format-1");
-    rusqlite::Connection::open(home.path("state.sqlite")).unwrap().pragma_update(None, "user_version", 999).unwrap();
+    rusqlite::Connection::open(home.path("state.sqlite"))
+        .unwrap()
+        .pragma_update(None, "user_version", 999)
+        .unwrap();
     let before = home.files("reminders");
     assert!(home.call("reminders_create", json!({ "title": "x" })).error().contains("newer Homeport"));
     assert_eq!(home.files("reminders"), before);

@@ -44,8 +44,9 @@ fn settings_saved_as_people_save_them_read_alike() {
     let policy = "{\n\"_comment\": \"née Araújo\",\n\"localScopes\": [\"read\"]\n}\n";
     let config = "# née Araújo\ntimezone = \"Asia/Tokyo\"\n";
     let utf16 = |text: &str| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let savers: [&dyn Fn(&str) -> Vec<u8>; 3] =
-        [&|text| text.into(), &|text| format!("\u{FEFF}{}", text.replace('\n', "\r\n")).into(), &utf16];
+    type Save = fn(&str) -> Vec<u8>;
+    let savers: [Save; 3] =
+        [|text| text.into(), |text| format!("\u{FEFF}{}", text.replace('\n', "\r\n")).into(), utf16];
     for save in savers {
         let home = home!();
         home.write("policy.json", save(policy));

@@ -1,7 +1,6 @@
 //! `reminders_route` and `reminders_schedule` on folders, with a scripted model. All data is invented.
 
 mod ledger;
-mod llama;
 mod model;
 mod route;
 mod schedule;

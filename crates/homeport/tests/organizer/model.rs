@@ -1,9 +1,8 @@
 //! A scripted chat endpoint on loopback.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
+use homeport_testkit::mock::{Server, response};
 use serde_json::{Value, json};
 
 pub struct Model {
@@ -25,47 +24,26 @@ impl Model {
 
     /// `choose` gives the list to vote for, or `babble` or `fail`.
     pub fn answering(mut choose: impl FnMut(&str) -> String + Send + 'static) -> Model {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}/v1/chat/completions", listener.local_addr().unwrap());
         let questions = Arc::<Mutex<Vec<String>>>::default();
         let log = Arc::clone(&questions);
-        std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let Some(request) = read_request(BufReader::new(&stream)) else { continue };
-                let question = request["messages"][1]["content"].as_str().unwrap();
-                log.lock().unwrap().push(question.to_owned());
-                let (status, content) = match &*choose(question) {
-                    "fail" => (500, String::new()),
-                    "babble" => (200, "Once upon a {time".to_owned()),
-                    list => (
-                        200,
-                        format!(
-                            "<think>{{}}</think>```json\n{}\n```",
-                            json!({ "first": list, "second": "Work" })
-                        ),
-                    ),
-                };
-                let body = json!({ "choices": [{ "message": { "content": content } }] }).to_string();
-                let _ = write!(
-                    stream,
-                    "HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
-                    body.len()
-                );
-            }
+        let server = Server::start(move |request| {
+            let request: Value = serde_json::from_str(&request.body).unwrap_or_default();
+            let Some(question) = request["messages"][1]["content"].as_str() else { return response(404, "") };
+            log.lock().unwrap().push(question.to_owned());
+            let content = match &*choose(question) {
+                "fail" => return response(500, ""),
+                "babble" => "Once upon a {time".to_owned(),
+                list => {
+                    format!("<think>{{}}</think>```json\n{}\n```", json!({ "first": list, "second": "Work" }))
+                }
+            };
+            response(200, json!({ "choices": [{ "message": { "content": content } }] }).to_string())
         });
-        Model { url, questions }
+        Model { url: format!("{}/v1/chat/completions", server.url), questions }
     }
 
     /// What was asked since the last look.
     pub fn questions(&self) -> Vec<String> {
         std::mem::take(&mut self.questions.lock().unwrap())
     }
-}
-
-fn read_request(mut reader: impl BufRead) -> Option<Value> {
-    let head: Vec<String> =
-        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let length =
-        head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok())?;
-    serde_json::from_reader(reader.take(length)).ok()
 }

@@ -121,7 +121,7 @@ fn a_real_model_votes_for_real_lists() {
         ("Garden", "weeds", "SUMMARY:Pull weeds"),
         ("Work", "report", "SUMMARY:Send report"),
     ]);
-    let llama = llama::Llama::start();
+    let llama = homeport_testkit::Llama::start();
     let home = home.env("HOMEPORT_LLM_URL", &llama.url);
     let mut session = home.session();
     let result = route(&mut session);

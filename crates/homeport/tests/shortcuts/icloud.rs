@@ -1,10 +1,9 @@
 //! A loopback server that answers as iCloud does.
 
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
+use homeport_testkit::mock::{Server, redirect, response};
 use serde_json::{Value, json};
 
 pub const ID: &str = "0123456789abcdef0123456789abcdef";
@@ -14,43 +13,20 @@ pub const ASSET: &str = "/B/token/shortcut?o=a%2Bb&e=1";
 #[derive(Clone)]
 pub struct ICloud {
     pub url: String,
-    /// By path and query: the status line with any headers, and the body.
-    replies: Arc<Mutex<HashMap<String, Reply>>>,
+    /// By path and query.
+    replies: Arc<Mutex<HashMap<String, Vec<u8>>>>,
     pub requests: Arc<Mutex<Vec<String>>>,
 }
 
-type Reply = (String, Vec<u8>);
-
 impl ICloud {
     pub fn start() -> ICloud {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let icloud = ICloud { url, replies: Arc::default(), requests: Arc::default() };
-        let server = icloud.clone();
-        std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let head: Vec<String> = BufReader::new(&stream)
-                    .lines()
-                    .map_while(Result::ok)
-                    .take_while(|line| !line.is_empty())
-                    .collect();
-                let target = head[0].split(' ').nth(1).unwrap();
-                server.requests.lock().unwrap().push(target.to_owned());
-                let (status, body) = server
-                    .replies
-                    .lock()
-                    .unwrap()
-                    .get(target)
-                    .cloned()
-                    .unwrap_or(("404 No".into(), Vec::new()));
-                let head = format!(
-                    "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
-                    body.len()
-                );
-                let _ = stream.write_all(&[head.into_bytes(), body].concat());
-            }
+        let icloud = ICloud { url: String::new(), replies: Arc::default(), requests: Arc::default() };
+        let shared = icloud.clone();
+        let server = Server::start(move |request| {
+            shared.requests.lock().unwrap().push(request.target.clone());
+            shared.replies.lock().unwrap().get(&request.target).cloned().unwrap_or_else(|| response(404, ""))
         });
-        icloud
+        ICloud { url: server.url, ..icloud }
     }
 
     pub fn share(&self, name: &str, workflow: &[u8]) {
@@ -70,13 +46,10 @@ impl ICloud {
     }
 
     pub fn serve(&self, target: &str, body: &[u8]) {
-        self.replies.lock().unwrap().insert(target.into(), ("200 OK".into(), body.into()));
+        self.replies.lock().unwrap().insert(target.into(), response(200, body));
     }
 
     pub fn redirect(&self, target: &str, location: &str) {
-        self.replies
-            .lock()
-            .unwrap()
-            .insert(target.into(), (format!("302 Found\r\nLocation: {location}"), Vec::new()));
+        self.replies.lock().unwrap().insert(target.into(), redirect(location));
     }
 }

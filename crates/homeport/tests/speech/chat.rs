@@ -7,7 +7,7 @@ use homeport_models::chat::ChatEndpoint;
 use homeport_testkit::home;
 use serde_json::{Value, json};
 
-use crate::server::{Server, response};
+use homeport_testkit::mock::{Server, response};
 
 fn ask(url: &str, schema: Option<Value>) -> homeport_core::Result<String> {
     let deadline = Duration::from_secs(30);

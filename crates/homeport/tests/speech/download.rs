@@ -4,8 +4,8 @@ use std::fs;
 
 use homeport_testkit::Home;
 
-use crate::server::{Server, response};
 use crate::{home_with, whisper};
+use homeport_testkit::mock::{Server, response};
 
 fn fetch(home: &Home) -> Result<(), String> {
     let output = home.run(&["model", "fetch"]);

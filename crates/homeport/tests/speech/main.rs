@@ -3,7 +3,6 @@
 mod chat;
 mod download;
 mod library;
-mod server;
 mod whisper;
 
 use homeport_testkit::{Home, home};

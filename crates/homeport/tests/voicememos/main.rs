@@ -1,19 +1,14 @@
 //! The Voice Memos tools, on invented recordings and a scripted language model.
 
 mod confidential;
-#[path = "../organizer/llama.rs"]
-mod llama;
 mod reading;
-#[allow(dead_code, reason = "shared with the tests of speech")]
-#[path = "../speech/server.rs"]
-mod server;
 mod summaries;
 mod watcher;
 
 use homeport_invented::recordings::{Memo, write_library};
+use homeport_testkit::mock::{Server, response};
 use homeport_testkit::{Home, home};
 use serde_json::{Value, json};
-use server::{Server, response};
 
 /// In the windows of `band` and `clinic`, and in neither.
 const THURSDAY: &str = "2027-03-04T19:30:00Z";

@@ -95,7 +95,7 @@ fn a_summary_filed_in_a_write_only_folder_is_withheld() {
 #[test]
 #[ignore = "needs llama-server and a model"]
 fn a_real_model_summarises_a_recording() {
-    let llama = llama::Llama::start();
+    let llama = homeport_testkit::Llama::start();
     let said =
         "The band meets on Friday. We play the new song faster, and Rui books the hall for the concert.";
     let home = home_with(&[memo("gig", THURSDAY, said)], &llama.url);

@@ -10,6 +10,8 @@ use htmd::{Element, HtmlToMarkdown};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 const MAX_HTML_DEPTH: usize = 100;
+/// Misnested tags can fool the count of depth, so this bounds what the parser can be made to do.
+const MAX_HTML_TAGS: usize = 20_000;
 const SYNTAX: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_TASKLISTS)
     .union(Options::ENABLE_STRIKETHROUGH)
@@ -119,6 +121,9 @@ pub fn from_html(html: &str) -> Result<String> {
         || Error::invalid(format!("The HTML nests over {MAX_HTML_DEPTH} elements deep. Flatten it."));
     if is_too_deep(html) {
         return Err(too_deep());
+    }
+    if html.matches('<').count() > MAX_HTML_TAGS {
+        return Err(Error::invalid(format!("The HTML has over {MAX_HTML_TAGS} tags. Append it in parts.")));
     }
     let options = htmd::options::Options {
         bullet_list_marker: BulletListMarker::Dash,

@@ -17,9 +17,10 @@ use homeport_core::time::Window;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
-use super::agenda::{Visible, alarms, recurrence, without_empty};
+use super::agenda::{Visible, alarms, recurrence};
 use crate::call::{Call, Subject};
 use crate::tool::Entry;
+use crate::tools::shape::without_empty;
 
 pub const TOOLS: &[Entry] = &[
     Entry::of::<calendars::Calendars>(),

@@ -13,12 +13,12 @@ use serde_json::{Value, json};
 use visibility::Sight;
 pub use visibility::is_hidden;
 
-use super::agenda::count;
 use crate::call::Call;
 use crate::caller::Transport;
 use crate::paging::{self, Cursor};
 use crate::state::journal::Change;
 use crate::tool::{Behaviour, Entry, Scope, Tool, Trust};
+use crate::tools::shape::count;
 
 pub const TOOLS: &[Entry] = &[Entry::of::<ChangesList>(), Entry::of::<undo::ChangesUndo>()];
 

@@ -10,11 +10,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::agenda::{Visible, count, without_empty};
+use super::agenda::Visible;
 use super::search::{Finder, Person, Source, around_now, candidates};
 use super::{calendar, contacts, messages};
 use crate::call::Call;
 use crate::tool::{Behaviour, Entry, Scope, Tool, Trust};
+use crate::tools::shape::{count, without_empty};
 
 pub const TOOLS: &[Entry] = &[Entry::of::<ContactsOverview>()];
 

@@ -17,9 +17,10 @@ use homeport_core::{Error, Result};
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
-use super::agenda::{Visible, alarms, fields, recurrence, without_empty};
+use super::agenda::{Visible, alarms, fields, recurrence};
 use crate::call::{Call, Subject};
 use crate::tool::Entry;
+use crate::tools::shape::without_empty;
 
 pub const TOOLS: &[Entry] = &[
     Entry::of::<lists::Lists>(),

@@ -15,10 +15,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::agenda::count;
 use crate::call::Call;
 use crate::paging::{self, Cursor};
 use crate::tool::{Behaviour, Entry, Scope, Tool, Trust};
+use crate::tools::shape::count;
 
 pub const TOOLS: &[Entry] = &[Entry::of::<Search>()];
 

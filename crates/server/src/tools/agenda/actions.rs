@@ -5,9 +5,10 @@ use homeport_core::hidden::Names;
 use homeport_core::{Error, Result};
 use serde_json::{Value, json};
 
+use super::Visible;
 use super::visible::is_named;
-use super::{Visible, without_empty};
 use crate::call::{Call, Quota, Subject};
+use crate::tools::shape::without_empty;
 
 pub fn view(collection: &Collection) -> Value {
     without_empty(json!({

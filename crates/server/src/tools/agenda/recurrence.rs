@@ -8,8 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{fields, without_empty};
+use super::fields;
 use crate::call::Call;
+use crate::tools::shape::without_empty;
 
 pub fn view(rule: &Recurrence, zone: &TimeZone) -> Value {
     let mut view = without_empty(json!({

@@ -15,7 +15,8 @@ use super::{brief, occurrences, times};
 use crate::call::Call;
 use crate::paging::{Cursor, fitting, mark_cut};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
-use crate::tools::agenda::{Visible, count};
+use crate::tools::agenda::Visible;
+use crate::tools::shape::count;
 
 const MAX_DAYS: i64 = 732;
 const OVERLAPS_SHOWN: usize = 10;

@@ -11,7 +11,8 @@ use super::series::{Series, Span};
 use super::{invitations, occurrence_date, subject, view};
 use crate::call::{Call, Quota};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
-use crate::tools::agenda::{Visible, actions, without_empty};
+use crate::tools::agenda::{Visible, actions};
+use crate::tools::shape::without_empty;
 
 pub struct DeleteEvent;
 

@@ -11,7 +11,8 @@ use super::{occurrences, times, view};
 use crate::call::Call;
 use crate::paging::{Cursor, page};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
-use crate::tools::agenda::{Visible, count, fields};
+use crate::tools::agenda::{Visible, fields};
+use crate::tools::shape::count;
 
 pub struct QueryEvents;
 

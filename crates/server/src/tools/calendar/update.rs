@@ -18,7 +18,8 @@ use super::{invitations, subject, view};
 use crate::call::Call;
 use crate::tool::{Behaviour, Scope, Tool, Trust};
 use crate::tools::agenda::alarms::{AlarmEdits, TimeAlarm};
-use crate::tools::agenda::{Visible, fields, recurrence, without_empty};
+use crate::tools::agenda::{Visible, fields, recurrence};
+use crate::tools::shape::without_empty;
 
 pub struct UpdateEvent;
 

@@ -12,7 +12,7 @@ use super::{directory_with_warnings, view};
 use crate::call::Call;
 use crate::paging::{Cursor, page};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
-use crate::tools::agenda::count;
+use crate::tools::shape::count;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Query {

@@ -17,7 +17,7 @@ use super::Notebook;
 use crate::call::Call;
 use crate::paging::{self, Cursor};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
-use crate::tools::agenda::count;
+use crate::tools::shape::count;
 
 const WRITE_ONLY: &str =
     "The owner has made this folder read-blocked: notes can be added to it but not read.";

@@ -12,7 +12,8 @@ use super::batch::MAX_ROWS;
 use super::briefs;
 use crate::call::{Call, Quota};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
-use crate::tools::agenda::{Visible, actions, without_empty};
+use crate::tools::agenda::{Visible, actions};
+use crate::tools::shape::without_empty;
 
 pub struct Lists;
 

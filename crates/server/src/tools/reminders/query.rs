@@ -13,7 +13,8 @@ use super::view;
 use crate::call::Call;
 use crate::paging::{Cursor, page};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
-use crate::tools::agenda::{Visible, count};
+use crate::tools::agenda::Visible;
+use crate::tools::shape::count;
 
 const FIELDS: &str = "id, title, list, listId, completed, priority, notes, notesLength, notesTruncated, url, due, \
     completionDate, recurrence, alarms, vague, vagueReason";

@@ -11,7 +11,8 @@ use super::edit::{GivenChanges, GivenReminder};
 use super::{create, delete, find, update, view};
 use crate::call::{Call, Quota};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
-use crate::tools::agenda::{Visible, actions, without_empty};
+use crate::tools::agenda::{Visible, actions};
+use crate::tools::shape::without_empty;
 
 pub struct Create;
 

@@ -19,8 +19,9 @@ use serde_json::{Value, json};
 use super::meetings::nearest_occurrences;
 use super::person::Person;
 use crate::call::Call;
-use crate::tools::agenda::{Visible, without_empty};
+use crate::tools::agenda::Visible;
 use crate::tools::notes::Notebook;
+use crate::tools::shape::without_empty;
 use crate::tools::voicememos::Memos;
 use crate::tools::{contacts, messages, reminders};
 

@@ -14,7 +14,7 @@ use super::Memos;
 use crate::call::Call;
 use crate::paging::{self, Cursor};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
-use crate::tools::agenda::count;
+use crate::tools::shape::count;
 
 pub struct VoiceMemosList;
 

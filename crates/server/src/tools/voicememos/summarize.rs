@@ -241,7 +241,8 @@ fn create_reminder(
         ("Stated due date", item.due),
     ];
     let details = details.iter().filter_map(|(label, value)| Some(format!("{label}: {}", (*value)?)));
-    let notes = sealed.then(|| SEAL_LINE.to_owned()).into_iter().chain(details).collect::<Vec<_>>().join("\n");
+    let notes =
+        sealed.then(|| SEAL_LINE.to_owned()).into_iter().chain(details).collect::<Vec<_>>().join("\n");
     let shown_title = if sealed { String::new() } else { title.clone() };
     let subject = Subject { title: shown_title, places: vec![list_id.into()], ..Subject::default() };
     let new = NewReminder { list_id: list_id.into(), title, notes: Some(notes), ..NewReminder::default() };

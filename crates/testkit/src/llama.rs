@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use homeport_testkit::required_variable;
+use crate::required_variable;
 
 pub struct Llama {
     pub url: String,
@@ -16,7 +16,7 @@ impl Llama {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
         let child = Command::new(required_variable("LLAMA_SERVER"))
             .args(["-m", &required_variable("LLAMA_MODEL"), "--host", "127.0.0.1", "--port", &port])
-            .args(["-c", "2048", "-t", "1", "-np", "1"])
+            .args(["-c", "2048", "-t", "1", "-np", "1", "--seed", "1"])
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()

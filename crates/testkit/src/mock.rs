@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex};
 
 #[derive(Clone)]
 pub struct Request {
+    /// The path and query.
+    pub target: String,
     /// In lower case.
     pub head: String,
     pub body: String,
@@ -26,12 +28,13 @@ impl Server {
             for stream in listener.incoming() {
                 let (mut stream, mut head, mut body) =
                     (BufReader::new(stream.unwrap()), String::new(), String::new());
-                while stream.read_line(&mut head).unwrap() > 2 {}
+                while stream.read_line(&mut head).is_ok_and(|read| read > 2) {}
+                let Some(target) = head.split(' ').nth(1).map(str::to_owned) else { continue };
                 let head = head.to_lowercase();
                 let length =
                     head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
                 stream.by_ref().take(length.unwrap_or(0)).read_to_string(&mut body).unwrap();
-                let request = Request { head, body };
+                let request = Request { target, head, body };
                 seen.lock().unwrap().push(request.clone());
                 let _ = stream.get_mut().write_all(&answer(&request));
             }
@@ -45,7 +48,17 @@ impl Server {
 }
 
 pub fn response(status: u16, body: impl AsRef<[u8]>) -> Vec<u8> {
-    let body = body.as_ref();
-    let head = format!("HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len());
+    response_with(status, "", body.as_ref())
+}
+
+pub fn redirect(location: &str) -> Vec<u8> {
+    response_with(302, &format!("Location: {location}\r\n"), &[])
+}
+
+fn response_with(status: u16, headers: &str, body: &[u8]) -> Vec<u8> {
+    let head = format!(
+        "HTTP/1.1 {status} -\r\n{headers}Connection: close\r\nContent-Length: {}\r\n\r\n",
+        body.len()
+    );
     [head.as_bytes(), body].concat()
 }
