@@ -1,6 +1,7 @@
 //! Project automation, run as `cargo xtask`.
 
 mod bench;
+mod dist;
 
 use clap::Parser;
 use homeport_invented::Result;
@@ -10,10 +11,13 @@ use homeport_invented::Result;
 enum Task {
     /// Time Homeport on invented libraries, checking every answer, and print Markdown tables
     Bench(bench::Bench),
+    /// Build the release archive
+    Dist,
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Bench(bench) => bench.run(),
+        Task::Dist => dist::run(),
     }
 }
