@@ -5,6 +5,7 @@
 
 mod call;
 mod caller;
+mod diagnosis;
 mod gate;
 mod paging;
 pub mod policy;

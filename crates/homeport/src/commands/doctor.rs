@@ -6,9 +6,10 @@ use std::process::ExitCode;
 
 use homeport_core::Result;
 use homeport_core::source::Status;
+use homeport_server::Server;
 use homeport_server::policy::{self, Policy};
 
-use super::say;
+use super::{printable, say};
 use crate::config::{self, Config};
 
 /// Only routing and summaries use a language model, so a machine without one is healthy.
@@ -25,6 +26,10 @@ pub fn run() -> Result<ExitCode> {
                 checks.push(("writes", Status::NotProbed("paused; `homeport resume` lifts that".into())));
             }
             checks.extend(server.capabilities());
+            checks.extend(idle_names(&server, &home).into_iter().map(|status| ("hidden", status)));
+            checks.extend(
+                server.unreadable_files().iter().map(|text| ("file", Status::Unavailable(printable(text)))),
+            );
         }
         Err(error) => checks.push(("config", Status::Unavailable(error.to_string()))),
     }
@@ -77,4 +82,14 @@ fn policy_status(home: &Path) -> Status {
         ),
         Err(error) => Status::Unavailable(error.to_string()),
     }
+}
+
+fn idle_names(server: &Server, home: &Path) -> Vec<Status> {
+    let policy = Policy::read(&home.join(policy::FILE_NAME)).ok().flatten().unwrap_or_default();
+    let status = |(kind, name)| {
+        Status::Unavailable(format!(
+            "no {kind} is named \"{name}\". Correct or remove that entry in policy.json."
+        ))
+    };
+    server.idle_hidden_names(&policy).into_iter().map(status).collect()
 }

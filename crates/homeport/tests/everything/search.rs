@@ -158,5 +158,14 @@ fn a_person_is_found_in_every_app_and_never_confused_with_a_namesake() {
     for list in ["messages", "lastMeetings", "nextMeetings", "notes", "reminders"] {
         assert_eq!(namesake[list], json!([]), "{list}");
     }
+    session.ok("contacts_create", json!({ "givenName": "Will", "familyName": "Turner" }));
+    session.ok(
+        "reminders_bulk_create",
+        json!({ "items": [{ "title": "See if it will rain" }, { "title": "Call Will" }] }),
+    );
+    assert_eq!(
+        column(&session.ok("contacts_overview", json!({ "search": "Will Turner" }))["reminders"], "title"),
+        ["Call Will"]
+    );
     assert!(session.error("contacts_overview", json!({ "search": "Nobody" })).contains("No contact"));
 }

@@ -111,6 +111,23 @@ fn doctor_passes_on_a_new_machine_and_names_what_is_broken() {
         )
         .contains("ok   calendar")
     );
+    home.policy(json!({ "hidden": { "calendars": ["Famly", "family"] }, "readBlockedNoteFolders": ["Diary", "Dairy"] }));
+    home.write("calendars/Family/damaged.ics", "not a calendar");
+    home.write("notes/Diary/today.md", "text");
+    let text = String::from_utf8(home.run(&["doctor"]).stdout).unwrap();
+    let failures: Vec<&str> = text
+        .lines()
+        .filter(|line| line.starts_with("FAIL hidden") || line.starts_with("FAIL file"))
+        .collect();
+    assert!(
+        failures.len() == 3
+            && failures
+                .iter()
+                .zip(["Famly", "Dairy", "damaged.ics"])
+                .all(|(line, named)| line.contains(named)),
+        "{text}"
+    );
+
     home.config("[calendar]\nsource = \"folder\"\npath = \"nowhere\"").write("policy.json", "{");
     let report = home.run(&["doctor"]);
     let text = String::from_utf8(report.stdout).unwrap();

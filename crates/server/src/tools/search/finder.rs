@@ -173,7 +173,7 @@ impl<'a> Finder<'a> {
         let hits = all.into_iter().filter_map(|reminder| {
             let date = reminder.due.or(reminder.completion_date.or(reminder.modified).map(Moment::At));
             let standing = self.standing(
-                self.relevance(reminder.folded())?,
+                self.relevance(reminder.folded(), || reminder.fields())?,
                 date.map(|date| date.start(self.call.zone())),
                 reminder.modified,
             )?;
@@ -240,11 +240,15 @@ impl<'a> Finder<'a> {
         let notebook = Rc::new(Notebook::open(self.call)?);
         let hits = notebook.searchable()?.into_iter().filter_map(|note| {
             self.standing(Relevance::default(), note.modified, note.modified)?;
-            let standing = self.standing(self.relevance(note.folded())?, note.modified, note.modified)?;
+            let standing = self.standing(
+                self.relevance(note.folded(), || note.fields())?,
+                note.modified,
+                note.modified,
+            )?;
             let notebook = Rc::clone(&notebook);
             let row = move || {
                 let snippet = notebook
-                    .excerpt(&note, self.sought_in(note.folded()))
+                    .excerpt(&note, self.sought_in(note.folded(), &note.title))
                     .map(|preview| preview.snippet)
                     .unwrap_or_default();
                 let row = Row {
@@ -294,8 +298,17 @@ impl<'a> Finder<'a> {
             let folded =
                 [recording.folded(), transcript.as_ref().map_or("", |transcript| transcript.folded())]
                     .concat();
-            let standing =
-                self.standing(self.relevance(&folded)?, Some(recording.date), Some(recording.date))?;
+            let standing = self.standing(
+                self.relevance(&folded, || {
+                    transcript
+                        .iter()
+                        .flat_map(|transcript| transcript.fields())
+                        .chain(recording.fields())
+                        .collect()
+                })?,
+                Some(recording.date),
+                Some(recording.date),
+            )?;
             let row = move || {
                 let title = recording.title.clone().unwrap_or_else(|| recording.file.clone());
                 let snippet = self
@@ -317,10 +330,10 @@ impl<'a> Finder<'a> {
         Ok(hits.collect())
     }
 
-    fn relevance(self, folded: &str) -> Option<Relevance> {
+    fn relevance<'t>(self, folded: &str, fields: impl Fn() -> Vec<&'t str>) -> Option<Relevance> {
         self.query
             .relevance(folded)
-            .filter(|_| self.person.is_none_or(|person| person.named_in(folded).is_some()))
+            .filter(|_| self.person.is_none_or(|person| person.named_in(folded, fields).is_some()))
     }
 
     /// `None` outside the window. Something with no date is only in a window that has no bounds.
@@ -337,16 +350,16 @@ impl<'a> Finder<'a> {
     }
 
     /// What a snippet should show: the query, or without one the person's name.
-    fn sought_in(self, folded: &str) -> &'a Query {
+    fn sought_in(self, folded: &str, text: &str) -> &'a Query {
         self.person
             .filter(|_| self.query.is_empty())
-            .and_then(|person| person.named_in(folded))
+            .and_then(|person| person.named_in(folded, || vec![text]))
             .unwrap_or(self.query)
     }
 
     fn snippet(self, fields: &[&str]) -> String {
         let text = fields.iter().filter(|field| !field.is_empty()).copied().collect::<Vec<_>>().join(" · ");
-        self.sought_in(&fold_fields(&[&text])).snippet(&text)
+        self.sought_in(&fold_fields(&[&text]), &text).snippet(&text)
     }
 
     fn render(self, row: Row, mut view: Value) -> Value {

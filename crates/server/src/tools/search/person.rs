@@ -2,7 +2,7 @@
 
 use homeport_core::calendar::Event;
 use homeport_core::contacts::{Contact, Directory};
-use homeport_core::search::Query;
+use homeport_core::search::{Query, Searchable};
 use homeport_core::source::Shared;
 use homeport_core::text::{first_chars, fold};
 use homeport_core::{Error, Result, phone};
@@ -10,12 +10,19 @@ use homeport_core::{Error, Result, phone};
 use crate::call::Call;
 use crate::tools::contacts;
 
+/// First names that are also everyday words. Alone, they count only with their capital.
+const ALSO_WORDS: &str = "amber april art august bill bob buck chase chuck clay cliff daisy dawn dean don drew earl faith frank \
+    gene grace grant guy heather holly hope iris ivy jack jade joy june lance lily luz mar mark max may miles nick olive \
+    pat paz pearl penny ray rich rob robin rosa rose ruby sky sol sue summer violet wade will";
+
 pub struct Person {
     pub card: Option<Shared<Contact>>,
     /// Their numbers and addresses, as handle keys.
     pub handles: Vec<String>,
     /// The ways that a text can name them, surest first.
     names: Vec<Query>,
+    /// Short names that are also words, each with its exact spelling.
+    wordlike_names: Vec<(Query, String)>,
     folded_name: String,
 }
 
@@ -46,6 +53,7 @@ impl Person {
                     card: None,
                     handles,
                     names: vec![Query::substring(text)?],
+                    wordlike_names: Vec::new(),
                     folded_name: fold(text),
                 })
             }
@@ -68,10 +76,16 @@ impl Person {
     pub fn of(directory: &Directory, contact: &Shared<Contact>) -> Result<Person> {
         let without_middle = format!("{} {}", contact.given_name, contact.family_name);
         let is_theirs_alone = |name: &&String| directory.named(name).is_ok_and(|found| found.len() == 1);
-        let short_names = [&contact.given_name, &contact.nickname]
+        let is_word = |name: &&String| ALSO_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(name));
+        let (wordlike, short_names): (Vec<_>, Vec<_>) = [&contact.given_name, &contact.nickname]
             .into_iter()
             .filter(|name| name.chars().count() > 1)
-            .filter(is_theirs_alone);
+            .filter(is_theirs_alone)
+            .partition(is_word);
+        let wordlike_names = wordlike
+            .into_iter()
+            .filter_map(|name| Some((Query::substring(name).ok()?, name.clone())))
+            .collect();
         let both_parts = !contact.given_name.is_empty()
             && !contact.family_name.is_empty()
             && without_middle != contact.name;
@@ -87,13 +101,27 @@ impl Person {
             card: Some(contact.clone()),
             handles: directory.handle_keys(contact),
             names,
+            wordlike_names,
             folded_name: fold(&contact.name),
         })
     }
 
-    /// The name by which this folded text mentions them, if it does.
-    pub fn named_in(&self, folded: &str) -> Option<&Query> {
-        self.names.iter().find(|name| name.matches_whole_words(folded))
+    /// The name by which a record mentions them, if it does. `fields` gives its texts as written, as far as they are
+    /// at hand.
+    pub fn named_in<'t>(&self, folded: &str, fields: impl Fn() -> Vec<&'t str>) -> Option<&Query> {
+        let is_written = |spelling: &str| {
+            fields()
+                .iter()
+                .any(|field| field.split(|c: char| !c.is_alphanumeric()).any(|word| word == spelling))
+        };
+        let wordlike = self
+            .wordlike_names
+            .iter()
+            .filter(|(name, spelling)| name.matches(folded) && is_written(spelling));
+        self.names
+            .iter()
+            .find(|name| name.matches_whole_words(folded))
+            .or_else(|| wordlike.map(|(name, _)| name).next())
     }
 
     /// Whether they take part in the event, or it names them.
@@ -103,6 +131,6 @@ impl Person {
             self.handles.iter().any(|handle| handle.eq_ignore_ascii_case(address))
                 || fold(&participant.name) == self.folded_name
         });
-        takes_part || self.named_in(event.folded()).is_some()
+        takes_part || self.named_in(event.folded(), || event.fields()).is_some()
     }
 }
