@@ -11,23 +11,21 @@ use serde_json::Value;
 /// Prints the archive's path.
 pub fn run() -> Result<()> {
     let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let cargo = |arguments: &str| {
-        output_of(Command::new(env!("CARGO")).args(arguments.split(' ')).current_dir(&project))
-    };
+    let ask_cargo = |arguments: &str| output_of(cargo().args(arguments.split(' ')).current_dir(&project));
     let built =
-        cargo("build --release --locked --package homeport --message-format json-render-diagnostics")?;
+        ask_cargo("build --release --locked --package homeport --message-format json-render-diagnostics")?;
     let executable =
         |line| Some(PathBuf::from(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?));
     let binary = built.lines().rev().find_map(executable).ok_or("cargo built no executable")?;
-    let host = cargo("-vV")?
+    let host = ask_cargo("-vV")?
         .lines()
         .find_map(|line| line.strip_prefix("host: "))
         .ok_or("cargo names no host")?
         .to_owned();
-    let metadata: Value = serde_json::from_str(&cargo(&format!(
+    let metadata: Value = serde_json::from_str(&ask_cargo(&format!(
         "metadata --locked --format-version 1 --filter-platform {host}"
     ))?)?;
-    let linked = cargo("tree --locked --package homeport --edges normal,no-proc-macro --prefix none")?;
+    let linked = ask_cargo("tree --locked --package homeport --edges normal,no-proc-macro --prefix none")?;
 
     let name = format!("homeport-{}-{host}", env!("CARGO_PKG_VERSION"));
     let staging = tempfile::tempdir()?;
@@ -57,6 +55,17 @@ pub fn run() -> Result<()> {
     )?;
     println!("{}", archive.display());
     Ok(())
+}
+
+/// Cargo, without the variables that describe this program to it. ring's build watches them, and would start over.
+pub fn cargo() -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    for (name, _) in std::env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+            command.env_remove(name);
+        }
+    }
+    command
 }
 
 /// Each linked crate with its licence and where its source is, then each distinct licence text once.
