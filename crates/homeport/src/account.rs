@@ -140,9 +140,10 @@ fn write_section(section: &mut Item, account: &store::Account) {
     }
     let command =
         Some(account.password_command.iter().collect::<Array>()).filter(|command| !command.is_empty());
-    let values: [(&str, Option<Value>); 5] = [
+    let values: [(&str, Option<Value>); 6] = [
         ("source", Some("dav".into())),
         ("path", None),
+        ("addresses", None),
         ("url", Some((&account.url).into())),
         ("username", account.username.as_ref().map(Value::from)),
         ("password_command", command.map(Value::from)),

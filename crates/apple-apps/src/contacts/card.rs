@@ -177,8 +177,13 @@ impl Card {
         for (key, entries) in &other.lists {
             let held = self.lists.entry(*key).or_default();
             for entry in entries {
-                if !held.iter().any(|held| held.value == entry.value) {
-                    held.push(entry.clone());
+                match held.iter().position(|held| held.value == entry.value) {
+                    None => held.push(entry.clone()),
+                    Some(at) if entry.has_label() && !held[at].has_label() => {
+                        held.remove(at);
+                        held.push(entry.clone());
+                    }
+                    Some(_) => {}
                 }
             }
         }
@@ -265,6 +270,10 @@ impl Entry {
         let built_in = BUILT_IN_LABELS.iter().find(|(ours, _)| *ours == labelled.label);
         let label = built_in.map_or(labelled.label.clone(), |(_, apples)| format!("_$!<{apples}>!$_"));
         Self { label: Some(label), value: Value::Text(labelled.value.clone()) }
+    }
+
+    fn has_label(&self) -> bool {
+        self.shown(List::Emails).has_label()
     }
 
     fn shown(&self, list: List) -> Labelled {

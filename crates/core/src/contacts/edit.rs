@@ -113,6 +113,12 @@ impl List {
     }
 }
 
+impl Labelled {
+    pub fn has_label(&self) -> bool {
+        self.label != "other"
+    }
+}
+
 impl Birthday {
     /// `None` unless the day exists. Apple writes 1604, a leap year, for no year.
     pub fn new(month: i8, day: i8, year: Option<i16>) -> Option<Birthday> {
@@ -155,28 +161,75 @@ impl Contact {
         };
         patch.birthday.clone().apply(&mut new.birthday);
         new.name = self.name_for(&new);
+        if self.has_undivided_name() && new.name_parts() != self.name_parts() {
+            new.divide_name(patch);
+        }
         new
+    }
+
+    fn has_undivided_name(&self) -> bool {
+        self.name_parts() == [""; 3] && self.name != self.composed_name()
+    }
+
+    /// Address books show the parts once there is one, so the name's other words go into those left open.
+    fn divide_name(&mut self, patch: &ContactPatch) {
+        let placed = self.name_parts().join(" ");
+        let words = self.name.split([' ', ',']).filter(|word| !word.is_empty());
+        let mut rest: Vec<&str> = words.filter(|word| find_words(&placed, word).is_none()).collect();
+        match (&patch.given_name, &patch.family_name) {
+            (None, None) => {
+                if rest.len() > 1 {
+                    let family = if self.name.contains(',') { 0 } else { rest.len() - 1 };
+                    rest.remove(family).clone_into(&mut self.family_name);
+                }
+                self.given_name = rest.join(" ");
+            }
+            (None, Some(_)) => self.given_name = rest.join(" "),
+            (Some(_), None) => self.family_name = rest.join(" "),
+            (Some(_), Some(_)) => {}
+        }
     }
 
     /// A name in a style of its own, such as `Dr. Reis, Ana`, keeps that style and follows the parts that changed.
     fn name_for(&self, new: &Contact) -> String {
-        if self.name == self.composed_name() {
+        let ends = [&new.given_name, &new.family_name];
+        let is_restated = self.has_undivided_name()
+            && ends.iter().all(|part| !part.is_empty())
+            && ends.iter().any(|part| find_words(&self.name, part).is_none());
+        if is_restated || self.name == self.composed_name() {
             return new.composed_name();
         }
-        let mut name = self.name.clone();
-        let mut changes: Vec<_> = self.name_parts().into_iter().zip(new.name_parts()).collect();
         if self.name == self.organization && !new.organization.is_empty() {
-            changes = vec![(&self.organization, &new.organization)];
+            return new.organization.clone();
         }
-        for (before, after) in changes.into_iter().filter(|(before, after)| before != after) {
+        let mut name = self.name.clone();
+        let changes = self.name_parts().into_iter().zip(new.name_parts()).enumerate();
+        for (part, (before, after)) in changes.filter(|(_, (before, after))| before != after) {
             match find_words(&name, before) {
                 Some(start) => name.replace_range(start..start + before.len(), after),
-                None if after.is_empty() || find_words(&name, after).is_some() => {}
-                None => return new.composed_name(),
+                None if before.is_empty() && find_words(&name, after).is_none() => {
+                    name.insert_str(new.place_of(part, &name), &format!(" {after} "));
+                }
+                None => {}
             }
         }
-        let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
+        let name = name.split_whitespace().collect::<Vec<_>>().join(" ").replace(" ,", ",");
         if name.is_empty() { new.composed_name() } else { name }
+    }
+
+    /// Where in `name` one of the [`name_parts`](Self::name_parts) that it lacks belongs.
+    fn place_of(&self, part: usize, name: &str) -> usize {
+        let [given, middle, family] = self.name_parts().map(|words| find_words(name, words));
+        let before_last_word = name.rfind(' ').filter(|_| !name.contains(','));
+        match part {
+            0 => middle.or(family).unwrap_or(0),
+            1 => given
+                .map(|at| at + self.given_name.len())
+                .or(family)
+                .or(before_last_word)
+                .unwrap_or(name.len()),
+            _ => name.len(),
+        }
     }
 
     fn name_parts(&self) -> [&str; 3] {
@@ -186,9 +239,11 @@ impl Contact {
 
 fn find_words(text: &str, words: &str) -> Option<usize> {
     let is_edge = |beside: Option<char>| beside.is_none_or(|beside| !beside.is_alphanumeric());
-    text.match_indices(words).map(|(start, _)| start).find(|&start| {
-        !words.is_empty()
-            && is_edge(text[..start].chars().next_back())
-            && is_edge(text[start + words.len()..].chars().next())
-    })
+    text.to_ascii_lowercase().match_indices(&words.to_ascii_lowercase()).map(|(start, _)| start).find(
+        |&start| {
+            !words.is_empty()
+                && is_edge(text[..start].chars().next_back())
+                && is_edge(text[start + words.len()..].chars().next())
+        },
+    )
 }

@@ -1,6 +1,8 @@
 //! Plans the merging of contacts into one.
 
-use super::{Contact, ContactPatch, List};
+use std::collections::HashSet;
+
+use super::{Contact, ContactPatch, Labelled, List};
 use crate::phone::Region;
 use crate::text::fold;
 
@@ -24,10 +26,8 @@ impl Merge {
             lost.extend(values.filter(|v| fold(v) != fold(winner)).map(|v| format!("{field} \"{v}\"")));
             read(keep).is_empty().then(|| winner.clone())
         };
-        let united = |list: List| {
-            let added = others.iter().flat_map(|other| list.of(other)).cloned().collect();
-            list.unite(list.of(keep).to_vec(), added, region)
-        };
+        let mut lost_labels = Vec::new();
+        let mut united = |list: List| unite_labelled(list, keep, others, region, &mut lost_labels);
         let birthdays: Vec<_> =
             keep.birthday.into_iter().chain(others.iter().filter_map(|c| c.birthday)).collect();
         // The same day with its year says more than without.
@@ -57,6 +57,7 @@ impl Merge {
             }
         }
         let merged = Contact { postal_addresses: united(List::PostalAddresses), ..keep.patched(&patch) };
+        lost.append(&mut lost_labels);
         let own_names =
             [keep].into_iter().chain(others.iter().copied()).filter(|c| c.name != c.composed_name());
         lost.extend(
@@ -64,4 +65,24 @@ impl Merge {
         );
         Merge { patch, merged, lost }
     }
+}
+
+/// Of equal values, one with a label replaces one without. A second label is added to `lost`.
+fn unite_labelled(
+    list: List,
+    keep: &Contact,
+    others: &[&Contact],
+    region: Region,
+    lost: &mut Vec<String>,
+) -> Vec<Labelled> {
+    let key = |entry: &Labelled| list.key(&entry.value, region);
+    let added = || others.iter().flat_map(|other| list.of(other));
+    let labelled: HashSet<String> = added().filter(|entry| entry.has_label()).map(key).collect();
+    let stays = |entry: &&Labelled| entry.has_label() || !labelled.contains(&key(entry));
+    let held = list.of(keep).iter().filter(stays).cloned().collect();
+    let united = list.unite(held, added().filter(stays).cloned().collect(), region);
+    let mut seen: HashSet<_> = united.iter().map(|entry| (key(entry), fold(&entry.label))).collect();
+    let clashes = added().filter(|entry| entry.has_label() && seen.insert((key(entry), fold(&entry.label))));
+    lost.extend(clashes.map(|entry| format!("label \"{}\" of \"{}\"", entry.label, entry.value)));
+    united
 }

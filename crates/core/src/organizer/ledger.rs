@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::Result;
 use crate::collection::Collection;
 use crate::hidden::Names;
 use crate::reminders::Reminder;
@@ -52,6 +53,12 @@ pub struct Claim {
     pub confidence: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runner_up: Option<String>,
+    /// The id of the change that moved or held it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub routed_by: Option<String>,
+    /// The id of the change that set its due time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scheduled_by: Option<String>,
     #[serde(flatten)]
     unknown: Map<String, Value>,
 }
@@ -114,6 +121,21 @@ pub enum FindingKind {
 }
 
 impl Ledger {
+    /// Drops what undone changes claimed, so that an undo does not pass for the owner's correction.
+    pub fn forget_undone(&mut self, is_undone: impl Fn(&str) -> Result<bool>) -> Result<()> {
+        let open = self.claims.values().filter(|claim| !claim.pinned);
+        let changes: HashSet<&String> =
+            open.flat_map(|claim| claim.routed_by.iter().chain(&claim.scheduled_by)).collect();
+        let mut undone = HashSet::new();
+        for change in changes {
+            if is_undone(change)? {
+                undone.insert(change.clone());
+            }
+        }
+        self.claims.retain(|_, claim| claim.pinned || claim.outlives(&undone));
+        Ok(())
+    }
+
     /// Brings the claims up to date. Those of hidden reminders are left as they are. `clear_mark` says whether it
     /// succeeded; if not, that claim waits for the next time.
     pub fn reconcile(
@@ -201,6 +223,20 @@ impl Ledger {
 impl Claim {
     pub fn is_hold(&self) -> bool {
         self.captured_in.is_some()
+    }
+
+    /// Forgets the parts that these changes made, and says whether any is left.
+    fn outlives(&mut self, undone: &HashSet<String>) -> bool {
+        let [routing, schedule] = [&mut self.routed_by, &mut self.scheduled_by]
+            .map(|change| change.take_if(|id| undone.contains(id)).is_some());
+        if routing {
+            (self.routed_to, self.proposed_list, self.captured_in) = (None, None, None);
+            (self.confidence, self.runner_up, self.marked_low_priority) = (None, None, false);
+        }
+        if schedule {
+            (self.due_set_to, self.slot_minutes) = (None, None);
+        }
+        !(routing || schedule) || self.list_title().is_some() || self.due_set_to.is_some()
     }
 
     /// A move or a new date counts even if the title changed too.

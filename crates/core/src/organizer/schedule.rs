@@ -31,6 +31,8 @@ pub struct Plan<'a> {
     pub slots: Vec<(Timestamp, &'a Reminder)>,
     pub days: Vec<Day>,
     pub unplaced: Vec<&'a Reminder>,
+    /// How many would be waiting if they were not pinned.
+    pub pinned: usize,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -65,8 +67,9 @@ impl Planner<'_> {
         let at_work = appointments.iter().filter(|event| event.calendar == self.settings.work_flag_calendar);
         let at_work: Vec<Window> = at_work.map(|event| self.span(event)).collect();
 
-        let [mut work_queue, mut personal_queue] = self.queues(scene, ledger).map(Vec::into_iter);
-        let mut plan = Plan::default();
+        let (queues, pinned) = self.queues(scene, ledger);
+        let [mut work_queue, mut personal_queue] = queues.map(Vec::into_iter);
+        let mut plan = Plan { pinned, ..Plan::default() };
         for date in Moment::At(scene.now).date(self.zone).series(1.day()).take(self.days.into()) {
             let day =
                 Window { start: Moment::Day(date).start(self.zone), end: Moment::Day(date).end(self.zone) };
@@ -93,8 +96,8 @@ impl Planner<'_> {
         plan
     }
 
-    /// Work, then personal. A list that is named as both is for work.
-    fn queues<'r>(&self, scene: &Scene<'r>, ledger: &Ledger) -> [Vec<&'r Reminder>; 2] {
+    /// Work, then personal, and the number of pinned reminders left out. A list that is named as both is for work.
+    fn queues<'r>(&self, scene: &Scene<'r>, ledger: &Ledger) -> ([Vec<&'r Reminder>; 2], usize) {
         let is_overdue = |due: Moment| {
             if due.is_day() { due.end(self.zone) <= scene.now } else { due.end(self.zone) < scene.now }
         };
@@ -110,17 +113,18 @@ impl Planner<'_> {
             !reminder.completed
                 && reminder.recurrence.is_none()
                 && reminder.due.is_none_or(is_overdue)
-                && !ledger.is_pinned(&reminder.id)
                 && self.earlier_slot(reminder, ledger).is_none_or(|slot| slot.end <= scene.now)
         };
         let waiting = scene.reminders.iter().copied().filter(is_waiting);
-        let mut waiting: Vec<_> = waiting.filter_map(|reminder| Some((queue(reminder)?, reminder))).collect();
+        let (pinned, mut waiting): (Vec<_>, Vec<_>) = waiting
+            .filter_map(|reminder| Some((queue(reminder)?, reminder)))
+            .partition(|(_, reminder)| ledger.is_pinned(&reminder.id));
         waiting.sort_by_key(|(_, reminder)| (reminder.due.map(|due| due.start(self.zone)), &reminder.id));
         let mut queues = [Vec::new(), Vec::new()];
         for (queue, reminder) in waiting.into_iter().take(self.limit) {
             queues[queue].push(reminder);
         }
-        queues
+        (queues, pinned.len())
     }
 
     /// The time that an earlier run gave this reminder, or to which the owner then moved it.

@@ -16,6 +16,8 @@ pub struct Section {
     url: Option<String>,
     username: Option<String>,
     password_command: Vec<String>,
+    /// The owner's, which a folder cannot tell.
+    addresses: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -34,12 +36,16 @@ pub fn open(config: &Config, content: Content) -> Result<Option<Box<dyn Store>>>
         Content::Cards => ("contacts", &config.file.contacts, "contacts"),
     };
     let open = || -> Result<Option<Box<dyn Store>>> {
-        Ok(match (section.kind()?, &section.path) {
+        let kind = section.kind()?;
+        let owner = section.owner_addresses(kind, content)?;
+        Ok(match (kind, &section.path) {
             (Kind::Apple, _) => None,
-            (Kind::Folder, Some(path)) => Some(Box::new(Folder::new(config.path(path), content))),
-            (Kind::Folder, None) => {
-                Some(Box::new(Folder::made_on_demand(config.home.join(default_folder), content)))
+            (Kind::Folder, Some(path)) => {
+                Some(Box::new(Folder::new(config.path(path), content).owned_by(owner)))
             }
+            (Kind::Folder, None) => Some(Box::new(
+                Folder::made_on_demand(config.home.join(default_folder), content).owned_by(owner),
+            )),
             (Kind::Dav, _) => Some(Box::new(Dav::new(section.account()?, content)?)),
         })
     };
@@ -62,6 +68,17 @@ impl Section {
             return Err(Error::invalid(r#"url, username and password_command go only with source = "dav"."#));
         }
         Ok(kind)
+    }
+
+    fn owner_addresses(&self, kind: Kind, content: Content) -> Result<Vec<String>> {
+        if !self.addresses.is_empty() && (kind, content) != (Kind::Folder, Content::Events) {
+            return Err(Error::invalid(r#"addresses goes only under [calendar], with source = "folder"."#));
+        }
+        let checked = |typed: &String| match typed.trim().trim_start_matches("mailto:") {
+            address if address.contains('@') && !address.contains([' ', ',', '<']) => Ok(address.to_owned()),
+            _ => Err(Error::invalid(r#"addresses takes bare e-mail addresses, as in ["me@example.org"]."#)),
+        };
+        self.addresses.iter().map(checked).collect()
     }
 
     fn account(&self) -> Result<Account> {

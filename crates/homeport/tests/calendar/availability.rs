@@ -41,6 +41,7 @@ fn only_busy_events_block_time() {
     let mut find = |more| session.ok("calendar_availability", merged(days.clone(), &more));
     let all = find(json!({}));
     assert_eq!(hours(&all["free"]), "05T09:00/05T10:00 05T13:00/05T13:20 05T14:00/05T17:00");
+    assert_eq!(column(&all["blockedAllDayBy"], "title"), json!(["Away"]));
     assert_eq!(hours(&all["conflicts"]), "05T11:00/05T12:00");
     assert_eq!(column(&all["conflicts"][0]["events"], "title"), json!(["Review", "Dentist"]));
     assert_eq!(hours(&find(json!({ "durationMinutes": 60 }))["free"]), "05T09:00/05T10:00 05T14:00/05T17:00");
@@ -108,4 +109,25 @@ fn a_write_reports_what_the_event_now_overlaps() {
     let series =
         json!({ "title": "Weekly", "start": "2037-02-19T13:30", "recurrence": { "frequency": "weekly" } });
     assert_eq!(column(&session.ok("calendar_create_event", series)["overlaps"], "title"), json!(["Late"]));
+}
+
+#[test]
+fn in_a_folder_the_owners_refusal_frees_the_time() {
+    for (calendar, setting, is_free) in [
+        ("work", "", false),
+        ("work", r#"addresses = ["Me@example.org"]"#, true),
+        ("work", r#"addresses = ["ana@example.org"]"#, false),
+        ("me@example.org", "", true),
+        ("me@example.org", r#"addresses = ["ana@example.org"]"#, false),
+    ] {
+        let home = home_in("UTC");
+        home.config(&format!("timezone = \"UTC\"\n[calendar]\npath = \"calendars\"\n{setting}"));
+        let lines = "SUMMARY:Sync|DTSTART:20370305T100000Z|DTEND:20370305T110000Z|\
+            ORGANIZER:mailto:ana@example.org|ATTENDEE;PARTSTAT=DECLINED:mailto:me@example.org";
+        put(&home, &format!("calendars/{calendar}/sync"), lines);
+        let found =
+            home.call("calendar_availability", json!({ "start": "2037-03-05", "end": "2037-03-05" })).ok();
+        assert_eq!(found["freeTotal"], if is_free { 1 } else { 2 }, "{calendar} {setting}");
+        assert_eq!(found["warnings"].to_string().contains("`addresses`"), !is_free && setting.is_empty());
+    }
 }

@@ -224,3 +224,23 @@ fn a_deletion_is_previewed_audited_and_counted_against_the_limit() {
     let cases = json!([[{ "id": other["id"] }, "deletionsPerHour"], [{ "id": one["id"] }, "no event"]]);
     assert_refused(&home, &mut session, "calendar_delete_event", json!({ "confirmDelete": true }), cases);
 }
+
+#[test]
+fn a_time_of_day_in_end_is_never_dropped_unasked() {
+    let home = home_in("UTC");
+    let mut session = home.session();
+    let day = json!({ "title": "Fair", "start": "2027-10-01" });
+    let mut id = json!(null);
+    for end in [
+        json!({ "end": "2027-10-02T00:00" }),
+        json!({ "end": "2027-10-01T23:59:59" }),
+        json!({ "end": "2027-10-01T12:00", "allDay": true }),
+    ] {
+        let mut created = create(&mut session, merged(day.clone(), &end));
+        assert_has(&created, json!({ "allDay": true, "end": "2027-10-01" }));
+        id = created["id"].take();
+    }
+    let cases = json!([[{ "end": "2027-10-01T12:00" }, "set allDay"]]);
+    assert_refused(&home, &mut session, "calendar_create_event", day, cases.clone());
+    assert_refused(&home, &mut session, "calendar_update_event", json!({ "id": id }), cases);
+}

@@ -265,3 +265,43 @@ fn rules_that_a_source_would_raise_on_or_ignore_are_refused() {
             .contains("begins on 2027-03-02")
     );
 }
+
+#[test]
+fn times_that_reach_a_later_occurrence_are_not_taken_for_the_first() {
+    let home = home_in("UTC");
+    let mut session = home.session();
+    let whole = json!({ "id": pottery(&mut session), "span": "allEvents" });
+    let escape = "use occurrenceDate 2027-03-02T18:00:00+00:00";
+    let cases = json!([
+        [{ "start": "2027-03-09T19:00" }, escape],
+        [{ "start": "2027-03-18" }, escape],
+        [{ "start": "2031-03-04T19:00" }, escape],
+        [{ "end": "2027-03-16T19:30" }, escape],
+        [{ "start": "2027-03-02T19:00", "end": "2027-03-16T19:30" }, escape],
+    ]);
+    assert_refused(&home, &mut session, "calendar_update_event", whole.clone(), cases);
+    for (change, left) in [
+        (json!({ "start": "2027-03-08T19:00" }), "03-08T19 03-15T19 03-22T19 03-29T19 04-05T19"),
+        (json!({ "start": "2027-03-29T20:00", "occurrenceDate": "2027-03-08" }), "03-29T20 04-05T20"),
+    ] {
+        session.ok("calendar_update_event", merged(whole.clone(), &change));
+        assert_eq!(march(&mut session), left);
+    }
+}
+
+#[test]
+fn a_rule_that_skips_short_months_gets_a_warning() {
+    let home = home_in("UTC");
+    let mut session = home.session();
+    for (start, rule, warns) in [
+        ("2027-01-31", json!({ "frequency": "monthly" }), true),
+        ("2027-01-29", json!({ "frequency": "monthly", "daysOfMonth": [29] }), true),
+        ("2028-02-29", json!({ "frequency": "yearly" }), true),
+        ("2027-01-31", json!({ "frequency": "monthly", "daysOfMonth": [-1] }), false),
+        ("2027-01-28", json!({ "frequency": "monthly" }), false),
+    ] {
+        let result = session
+            .ok("calendar_create_event", json!({ "title": "Rent", "start": start, "recurrence": rule }));
+        assert_eq!(result["warnings"].to_string().contains("daysOfMonth: [-1]"), warns, "{result}");
+    }
+}

@@ -114,3 +114,29 @@ fn deleting_previews_leaves_groups_and_counts_against_the_limit() {
     assert!(session.error("contacts_merge", merge).contains("deletionsPerHour"));
     assert_eq!(found(&mut session, ""), "Bea, Caio");
 }
+
+#[test]
+fn a_new_name_part_loses_no_word_of_the_name() {
+    for (lines, mut change, name, parts) in [
+        ("FN:Maria Santos", json!({ "middleName": "J" }), "Maria J Santos", "Santos;Maria;J"),
+        ("FN:Maria Santos", json!({ "familyName": "Lima" }), "Maria Santos Lima", "Lima;Maria Santos;"),
+        ("FN:Maria Santos", json!({ "familyName": "Santos" }), "Maria Santos", "Santos;Maria;"),
+        ("FN:Maria Santos", json!({ "givenName": "Ana" }), "Ana Maria Santos", "Maria Santos;Ana;"),
+        (
+            "FN:Maria Santos",
+            json!({ "givenName": "Maria", "familyName": "Lima" }),
+            "Maria Lima",
+            "Lima;Maria;",
+        ),
+        ("FN:Santos\\, Maria", json!({ "middleName": "J" }), "Santos, Maria J", "Santos;Maria;J"),
+        ("N:Santos;;;;|FN:Dr. Santos", json!({ "givenName": "Maria" }), "Dr. Maria Santos", "Santos;Maria;"),
+        ("N:Santos;Maria;;;|FN:Mum", json!({ "familyName": "Lima" }), "Mum", "Lima;Maria;"),
+    ] {
+        let home = book("US", &[("a", lines)]);
+        let mut session = home.session();
+        change["id"] = id(&mut session, "");
+        session.ok("contacts_update", change.clone());
+        assert_eq!(found(&mut session, ""), name, "{change}");
+        assert!(stored(&home, "a").contains(&format!("N:{parts};;")), "{:?}", stored(&home, "a"));
+    }
+}

@@ -31,7 +31,10 @@ fn a_merge_keeps_every_field_and_group_and_can_be_undone() {
     let [keep, other, third] = ["pilot", "captain", "@"].map(|text| id(&mut session, text));
     let mut arguments = json!({ "keepId": keep, "mergeIds": [other, keep, third, other] });
     let preview = session.ok("contacts_merge", arguments.clone());
-    assert_eq!(preview["wouldLose"], json!(["jobTitle \"Captain\""]));
+    assert_eq!(
+        preview["wouldLose"],
+        json!(["jobTitle \"Captain\"", "label \"Same boat\" of \"+447700900482\""])
+    );
     assert_eq!(home.files("contacts"), before);
 
     arguments["confirmMerge"] = true.into();
@@ -92,4 +95,25 @@ fn a_merge_with_an_unknown_id_or_nothing_to_merge_is_an_error() {
         assert!(error.contains(cause), "{error}");
     }
     assert_eq!(home.files("contacts"), before);
+}
+
+#[test]
+fn a_label_replaces_none_whichever_card_survives() {
+    let bare = "FN:Ana|TITLE:Bare|TEL:07700 900482|EMAIL:ana@example.org|ADR:;;1 Quay;Porto;;;";
+    let labelled = "FN:Ana|TITLE:Rich|TEL;TYPE=CELL:+447700900482|EMAIL;TYPE=WORK:ana@example.org|\
+        item1.ADR:;;1 Quay;Porto;;;|item1.X-ABLabel:Boat";
+    for order in [["bare", "rich"], ["rich", "bare"]] {
+        let home = book("GB", &[("a", bare), ("b", labelled)]);
+        let mut session = home.session();
+        let [keep, other] = order.map(|title| id(&mut session, title));
+        let mut arguments = json!({ "keepId": keep, "mergeIds": [other] });
+        let preview = session.ok("contacts_merge", arguments.clone());
+        arguments["confirmMerge"] = true.into();
+        let result = session.ok("contacts_merge", arguments);
+        assert_eq!(result["kept"], preview["wouldKeep"]);
+        let labels =
+            ["phones", "emails", "postalAddresses"].map(|list| column(&result["kept"][list], "label"));
+        assert_eq!(labels, [["mobile"], ["work"], ["Boat"]]);
+        assert!(!result["lost"].to_string().contains("label"));
+    }
 }

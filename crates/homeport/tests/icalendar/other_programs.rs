@@ -90,7 +90,7 @@ fn python_reads_what_is_written_alike() {
                 json!({"occurrenceDate": slot(2), "start": later(2)}),
                 json!({"occurrenceDate": slot(7), "title": "Renamed"}),
                 json!({"occurrenceDate": slot(4), "span": "futureEvents", "start": later(4)}),
-                json!({"span": "allEvents", "start": later(0)}),
+                json!({"occurrenceDate": slot(0), "span": "allEvents", "start": later(0)}),
             ] {
                 change["id"] = id.clone();
                 desk.call("calendar_update_event", change);

@@ -140,3 +140,15 @@ fn a_hidden_or_unreadable_list_tells_nothing_and_keeps_its_claims() {
     session.ok("reminders_route", json!({ "limit": 0 }));
     assert_eq!(ledger(&home)["claims"][&orchid], before["claims"][&orchid]);
 }
+
+#[test]
+fn an_undone_routing_is_no_correction() {
+    let model = Model::voting(&[("moved", SURE), ("held", UNSURE)]);
+    let home = with_inbox(&["moved", "held"], &model);
+    let mut session = home.session();
+    let change = route(&mut session)["changeId"].take();
+    session.ok("changes_undo", json!({ "changeId": change }));
+    let again = session.ok("reminders_route", json!({ "limit": 0 }));
+    assert_eq!((&again["corrections"], &again["learned"]), (&json!([]), &json!(0)));
+    assert_eq!(ledger(&home)["claims"], json!({}));
+}

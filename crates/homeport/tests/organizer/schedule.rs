@@ -137,3 +137,18 @@ fn faults_in_the_rules_are_named() {
         week.home.call("reminders_schedule", json!({ "dryRun": false })).error().contains("schedule.json")
     );
 }
+
+#[test]
+fn an_undo_pins_nothing_and_pinned_reminders_are_counted() {
+    let week = Week::new(&[("Personal", "a", "SUMMARY:a")]);
+    let mut session = week.home.session();
+    let first = session.ok("reminders_schedule", json!({ "dryRun": false }));
+    session.ok("changes_undo", json!({ "changeId": first["changeId"] }));
+    let second = session.ok("reminders_schedule", json!({ "dryRun": false }));
+    assert_eq!((&second["plan"], &second["corrections"]), (&first["plan"], &json!([])));
+
+    update(&mut session, "a", json!({ "clearDue": true }));
+    let third = session.ok("reminders_schedule", json!({}));
+    assert_eq!((&third["considered"], &third["pinned"]), (&json!(0), &json!(1)));
+    assert!(third["message"].as_str().unwrap().contains("pinned"));
+}

@@ -69,7 +69,7 @@ fn rows_can_be_trimmed_and_flagged() {
         shape["list"] = "Work".into();
         assert_eq!(session.ok("reminders_query", shape)["reminders"], json!([row]));
     }
-    let flagged = session.ok("reminders_query", json!({ "flagVague": true }));
+    let flagged = session.ok("reminders_query", json!({ "flagVague": true, "fields": ["title"] }));
     assert_eq!(
         (column(&flagged["reminders"], "vague"), &flagged["vagueCount"]),
         (json!([null, null, true, true]), &json!(2))

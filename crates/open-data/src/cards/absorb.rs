@@ -42,6 +42,8 @@ const SINGLE: [&str; 8] = [
     "X-PHONETIC-LAST-NAME",
 ];
 
+const LISTS: [List; 4] = [List::Phones, List::Emails, List::Urls, List::PostalAddresses];
+
 impl Draft<'_> {
     /// Returns what could not be kept.
     pub fn absorb(&mut self, other: &Card<'_>) -> Vec<String> {
@@ -54,12 +56,23 @@ impl Draft<'_> {
         }
 
         let (own_labels, labels) = (Labels::of(self.card), Labels::of(other));
-        let mut held: HashSet<_> = self.card.lines.iter().map(|line| identity(line, &own_labels)).collect();
+        // A value with a label replaces the same value without one.
+        let labelled: HashSet<_> =
+            listed(other, &labels, true).map(|index| identity(&other.lines[index], &labels)).collect();
+        let outranked = |card: &Card<'_>, labels: &Labels| -> HashSet<usize> {
+            let bare = listed(card, labels, false);
+            bare.filter(|&index| labelled.contains(&identity(&card.lines[index], labels))).collect()
+        };
+        let (replaced, passed_over) = (outranked(self.card, &own_labels), outranked(other, &labels));
+        let staying = self.card.lines.iter().enumerate().filter(|(index, _)| !replaced.contains(index));
+        let mut held: HashSet<_> = staying.map(|(_, line)| identity(line, &own_labels)).collect();
+        self.remove_entries(replaced);
         let mut patched = HashSet::new();
         let mut groups: HashMap<String, String> = HashMap::new();
-        for line in other.lines.iter().filter(|line| !is_attachment(line)) {
+        for (index, line) in other.lines.iter().enumerate().filter(|(_, line)| !is_attachment(line)) {
             let name = line.name().to_ascii_uppercase();
             let is_skipped = NOT_COPIED.contains(&&*name)
+                || passed_over.contains(&index)
                 || (PATCHED.contains(&&*name) && patched.insert(name.clone()))
                 || line.parts().iter().all(String::is_empty)
                 || !held.insert(identity(line, &labels));
@@ -172,6 +185,12 @@ impl Draft<'_> {
     }
 }
 
+/// The indexes of the lines of the card's lists that have a label, or that have none.
+fn listed(card: &Card<'_>, labels: &Labels, has_label: bool) -> impl Iterator<Item = usize> {
+    let entries = LISTS.into_iter().flat_map(|list| read::entries(card, labels, list));
+    entries.filter(move |(_, entry)| entry.has_label() == has_label).map(|(index, _)| index)
+}
+
 /// Whether the line only describes another one of its group.
 fn is_attachment(line: &Line<'_>) -> bool {
     line.is(APPLE_LABEL) || line.is("X-ABADR")
@@ -179,8 +198,7 @@ fn is_attachment(line: &Line<'_>) -> bool {
 
 /// Equal for two lines that say the same.
 fn identity(line: &Line<'_>, labels: &Labels) -> (String, String) {
-    let lists = [List::Phones, List::Emails, List::Urls, List::PostalAddresses];
-    let value = match lists.into_iter().find(|&list| line.is(read::property(list))) {
+    let value = match LISTS.into_iter().find(|&list| line.is(read::property(list))) {
         // The merge's patch knows the region, and takes out the numbers that are equal there.
         Some(List::Phones) => read::value(line, List::Phones),
         Some(list) => list.key(&read::value(line, list), Region::default()),

@@ -164,21 +164,20 @@ impl<'a> Draft<'a> {
             let count = unmatched.get_mut(entry);
             count.filter(|count| **count > 0).map(|count| *count -= 1).is_some()
         };
-        let mut emptied_groups = HashSet::new();
-        for (index, entry) in read::entries(self.card, &Labels::of(self.card), list) {
-            if !take(&entry) {
-                self.replaced.insert(index, String::new());
-                emptied_groups.extend(self.card.lines[index].group());
-            }
-        }
+        let held = read::entries(self.card, &Labels::of(self.card), list);
+        self.remove_entries(held.into_iter().filter(|(_, entry)| !take(entry)).map(|(index, _)| index));
         for entry in wanted.iter().filter(|entry| take(entry)) {
             self.add_entry(list, entry);
         }
-        self.remove_labels(emptied_groups);
     }
 
-    /// Removes the labels of these groups, except where one still labels something.
-    fn remove_labels(&mut self, mut groups: HashSet<String>) {
+    /// Removes these lines and their labels, except where one still labels something.
+    pub fn remove_entries(&mut self, indexes: impl IntoIterator<Item = usize>) {
+        let mut groups = HashSet::new();
+        for index in indexes {
+            self.replaced.insert(index, String::new());
+            groups.extend(self.card.lines[index].group());
+        }
         for (index, line) in self.card.lines.iter().enumerate() {
             if let Some(group) =
                 line.group().filter(|_| !line.is(APPLE_LABEL) && !self.replaced.contains_key(&index))

@@ -30,6 +30,7 @@ pub struct Folder {
     root: PathBuf,
     content: Content,
     is_made_on_demand: bool,
+    owner_addresses: Vec<String>,
     seen: Mutex<Seen>,
 }
 
@@ -48,12 +49,25 @@ impl Folder {
         let root = root.into();
         let watcher = Watcher::new(root.clone(), Rules { depth: 1, wants, follows_links: true });
         let seen = Mutex::new(Seen { watcher, unreadable: BTreeMap::new() });
-        Self { root, content, is_made_on_demand: false, seen }
+        Self { root, content, is_made_on_demand: false, owner_addresses: Vec::new(), seen }
     }
 
     /// Homeport's own folder, which is made with one empty shelf when first needed.
     pub fn made_on_demand(root: impl Into<PathBuf>, content: Content) -> Self {
         Self { is_made_on_demand: true, ..Self::new(root, content) }
+    }
+
+    #[must_use]
+    pub fn owned_by(self, owner_addresses: Vec<String>) -> Self {
+        Self { owner_addresses, ..self }
+    }
+
+    /// Unless the owner is known, a shelf that is named after an address, as Google's are, is that person's.
+    fn owner_of(&self, id: &str, title: &str) -> Vec<String> {
+        if !self.owner_addresses.is_empty() {
+            return self.owner_addresses.clone();
+        }
+        [id, title].into_iter().filter(|name| name.contains('@')).map(str::to_owned).collect()
     }
 
     fn make_if_missing(&self) -> Result<()> {
@@ -83,7 +97,7 @@ impl Folder {
             is_for_content: None,
             sole_resource: None,
             sends_invitations: false,
-            owner_addresses: Vec::new(),
+            owner_addresses: self.owner_of(id, title),
         };
         let subfolders = watcher.folders().filter_map(|(path, _)| path.to_str()).map(|id| {
             let text = |name| {

@@ -93,7 +93,7 @@ fn view(call: &Call<'_>, change: &Change, access: Access) -> Value {
 }
 
 /// The undo of this change, unless that was itself undone.
-fn standing_undo(call: &Call<'_>, change_id: &str) -> Result<Option<String>> {
+pub fn standing_undo(call: &Call<'_>, change_id: &str) -> Result<Option<String>> {
     let mut chain: Vec<String> = Vec::new();
     while let Some(undo) = call.server.state.undone_by(chain.last().map_or(change_id, String::as_str))? {
         chain.push(undo);

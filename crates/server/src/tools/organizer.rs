@@ -15,6 +15,7 @@ use homeport_core::{Error, Result};
 use homeport_system::files;
 
 use super::agenda::Visible;
+use super::changes::standing_undo;
 use super::reminders::{is_visible, update};
 use crate::call::Call;
 use crate::tool::Entry;
@@ -64,13 +65,20 @@ impl Desk {
         }
     }
 
+    /// The ledger without the claims of changes that were undone.
+    fn standing_ledger(&self, call: &Call<'_>) -> Result<Ledger> {
+        let mut ledger = self.ledger.clone();
+        ledger.forget_undone(|change_id| Ok(standing_undo(call, change_id)?.is_some()))?;
+        Ok(ledger)
+    }
+
     /// Reconciles the ledger, lets `work` act, and saves the ledger whether or not that succeeds.
     fn work<T>(
         &self,
         call: &Call<'_>,
         work: impl FnOnce(&Scene<'_>, &mut Ledger) -> Result<T>,
     ) -> Result<(T, Vec<Finding>)> {
-        let (scene, mut ledger) = (self.scene(call), self.ledger.clone());
+        let (scene, mut ledger) = (self.scene(call), self.standing_ledger(call)?);
         let findings = ledger.reconcile(&scene, |marked| {
             let cleared = update(
                 call,

@@ -1,6 +1,6 @@
 //! Listing, creating, renaming and deleting calendars and lists themselves.
 
-use homeport_core::collection::Collection;
+use homeport_core::collection::{Collection, CollectionKind};
 use homeport_core::hidden::Names;
 use homeport_core::{Error, Result};
 use serde_json::{Value, json};
@@ -121,6 +121,20 @@ pub fn preview_message(call: &Call<'_>, visible: &Visible, flag: &str) -> Result
         None => "changes_undo can take it back.".to_owned(),
     };
     Ok(format!("Nothing was changed. Repeat with {flag}: true to go ahead. {undo}"))
+}
+
+/// [`preview_message`] for the deletion of a whole calendar or list.
+pub fn deletion_message(
+    call: &Call<'_>,
+    visible: &Visible,
+    doomed: &Collection,
+    flag: &str,
+) -> Result<String> {
+    let mut message = preview_message(call, visible, flag)?;
+    if doomed.kind != CollectionKind::Local && visible.kind.source(call)?.lost_on_delete().is_none() {
+        message.push_str(" If it is shared, an undo does not share it again.");
+    }
+    Ok(message)
 }
 
 /// The refusal of a hidden name depends on the policy alone, so it does not tell whether such a collection exists.

@@ -3,6 +3,7 @@
 use homeport_core::recurrence::{Frequency, Recurrence, RecurrenceEnd};
 use homeport_core::time::Moment;
 use homeport_core::{Error, Result};
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -96,6 +97,9 @@ impl GivenRule {
                 "The series begins on {first_day}, which is not one of the days that it repeats on."
             ));
         }
+        if let Some(warning) = skipped_months(&rule, first_day) {
+            call.warn(warning);
+        }
         Ok(rule)
     }
 
@@ -120,6 +124,25 @@ impl GivenRule {
             [only] => Ok(only),
             _ => Err(Error::invalid("recurrence takes only one of until, count, end.count and end.date.")),
         }
+    }
+}
+
+/// A day that a month lacks is skipped, not moved to the month's end.
+fn skipped_months(rule: &Recurrence, first_day: Date) -> Option<String> {
+    let day = rule.days_of_month.iter().copied().min().unwrap_or(first_day.day());
+    if day < 29 || !rule.days_of_week.is_empty() {
+        return None;
+    }
+    match rule.frequency {
+        Frequency::Monthly if rule.set_positions.is_empty() => Some(format!(
+            "The series skips months that have no day {day}. For each month's last day, give daysOfMonth: [-1]."
+        )),
+        Frequency::Yearly if first_day.month() == 2 && rule.months_of_year.is_empty() => Some(
+            "The series occurs only in leap years. For the last day of each February, give a monthly rule with \
+             interval 12 and daysOfMonth: [-1]."
+                .to_owned(),
+        ),
+        _ => None,
     }
 }
 

@@ -1,7 +1,8 @@
 //! `calendar_availability`, and the overlaps of an event that was just written.
 
 use homeport_core::availability::{Clashes, DailyHours, blocks_time, free_stretches, time_taken};
-use homeport_core::calendar::Occurrence;
+use homeport_core::calendar::{Event, Occurrence, ParticipantStatus};
+use homeport_core::collection::CollectionKind;
 use homeport_core::source::App;
 use homeport_core::time::{TypedDate, Window, render_instant};
 use homeport_core::{Error, Result};
@@ -19,7 +20,7 @@ use crate::tools::agenda::Visible;
 use crate::tools::shape::count;
 
 const MAX_DAYS: i64 = 732;
-const OVERLAPS_SHOWN: usize = 10;
+const EVENTS_NAMED: usize = 10;
 const SERIES_CHECKED_FOR: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 pub struct FindAvailability;
@@ -96,6 +97,14 @@ impl Tool for FindAvailability {
             "conflicts": column(1),
             "conflictsTotal": clashes.count(),
         });
+        let whole_days: Vec<_> = events.iter().filter(|one| one.start.is_day()).collect();
+        list_some(&mut result, "blockedAllDayBy", &whole_days, call, &calendars);
+        if events.iter().any(|one| may_be_declined(&one.event, &calendars)) {
+            call.warn(
+                "A meeting that someone declined counts as busy, since its folder does not say who the owner is. \
+                 The owner can set `addresses` under [calendar] in config.toml.",
+            );
+        }
         if skipped + rows.len() < longest {
             mark_cut(&mut result, (skipped + rows.len()).to_string());
         }
@@ -112,18 +121,27 @@ pub fn report_overlaps(
     result: &mut Value,
 ) {
     match overlaps(call, calendars, written, series) {
-        Ok(found) if found.is_empty() => {}
-        Ok(found) => {
-            let shown = found.iter().take(OVERLAPS_SHOWN).map(|one| brief(one, calendars, call.zone()));
-            result["overlaps"] = shown.collect();
-            if found.len() > OVERLAPS_SHOWN {
-                result["overlapsTotal"] = found.len().into();
-            }
-        }
+        Ok(found) => list_some(result, "overlaps", &found.iter().collect::<Vec<_>>(), call, calendars),
         Err(error) => {
             call.warn(format!("The event was saved, but could not be checked for overlaps: {error}"))
         }
     }
+}
+
+/// The first few under `key`, with their total if there are more.
+fn list_some(result: &mut Value, key: &str, found: &[&Occurrence], call: &Call<'_>, calendars: &Visible) {
+    if !found.is_empty() {
+        result[key] = found.iter().take(EVENTS_NAMED).map(|one| brief(one, calendars, call.zone())).collect();
+    }
+    if found.len() > EVENTS_NAMED {
+        result[format!("{key}Total")] = found.len().into();
+    }
+}
+
+fn may_be_declined(event: &Event, calendars: &Visible) -> bool {
+    event.attendees.iter().any(|attendee| attendee.status == ParticipantStatus::Declined)
+        && !event.attendees.iter().chain(&event.organizer).any(|person| person.is_current_user)
+        && calendars.get(&event.calendar_id).is_some_and(|calendar| calendar.kind == CollectionKind::Local)
 }
 
 fn overlaps(

@@ -99,7 +99,7 @@ fn delete(call: &Call<'_>, calendars: &Visible, calendar: &Collection, confirmed
             "deleted": false,
             "wouldDelete": calendar.title,
             "eventsWithinAYear": near.len(),
-            "message": actions::preview_message(call, calendars, "confirmDelete")?,
+            "message": actions::deletion_message(call, calendars, calendar, "confirmDelete")?,
         });
         invitations::add_to_preview(&mut preview, reached()?);
         return Ok(preview);

@@ -9,6 +9,7 @@ use jiff::{Timestamp, ToSpan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::times::Times;
 use crate::call::Call;
 use crate::tools::agenda::Visible;
 
@@ -86,6 +87,30 @@ impl<'a> Series<'a> {
             _ => Target::Whole,
         };
         Ok(Part { target, occurrence })
+    }
+
+    /// Without `occurrenceDate`, new times are the first occurrence's. Times that reach a later one were probably
+    /// meant for that one, and would erase or overrun all before it.
+    pub fn check_means_first(&self, (start, end): Times) -> Result<()> {
+        let (first, zone) = (&self.first, self.own_zone());
+        let postponed = [(start, first.start), (end, first.end)]
+            .into_iter()
+            .filter_map(|(new, old)| Some(new.date(&zone)).filter(|day| *day > old.date(&zone)));
+        let Some(day) = postponed.max().filter(|_| first.event.is_recurring) else { return Ok(()) };
+        let window = Window { start: self.earliest(), end: Moment::Day(day).end(&zone) };
+        let is_later = |one: &Occurrence| one.original_start != first.original_start;
+        if window.end <= two_years_after(window.start)
+            && !self.source.occurrences_of(&first.event.id, window)?.iter().any(is_later)
+        {
+            return Ok(());
+        }
+        let first_date = first.original_start.render(self.zone);
+        Err(Error::invalid(format!(
+            "This series begins on {first_date}, well before {day}, so say with occurrenceDate which occurrence the \
+             new times are for; the others follow it. To really give them to the first one, which leaves nothing \
+             before the new start, use occurrenceDate {first_date}.{}",
+            self.choices_from(Moment::Day(day).start(&zone))?
+        )))
     }
 
     /// How many occurrences a part covers, up to two years ahead, if it can be more than one.

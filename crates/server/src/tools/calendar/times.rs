@@ -45,6 +45,11 @@ impl GivenTimes<'_> {
 
     fn with_end(&self, start: Moment, old: Option<Times>) -> Result<Times> {
         let end = match (start, self.end, old) {
+            (Moment::Day(_), Some(end), _) if self.all_day.is_none() && is_within_day(end) => {
+                return Err(Error::invalid(
+                    "end has a time of day, but start has none. Give start a time too, or set allDay to true.",
+                ));
+            }
             (Moment::Day(first), Some(end), _) => Moment::Day(last_day(first, end)),
             (Moment::At(_), Some(end), _) => Moment::At(end.moment(self.zone).end(self.zone)),
             (Moment::Day(first), None, Some((old_start, old_end))) => {
@@ -113,4 +118,10 @@ fn is_start_of_day(date: TypedDate) -> bool {
         TypedDate::Day(_) => true,
         TypedDate::Local(local) | TypedDate::Exact(local, _) => local.time() == Time::midnight(),
     }
+}
+
+/// Neither midnight nor 23:59, which both stand for a whole day.
+fn is_within_day(date: TypedDate) -> bool {
+    let (TypedDate::Local(local) | TypedDate::Exact(local, _)) = date else { return false };
+    !is_start_of_day(date) && (local.hour(), local.minute()) != (23, 59)
 }

@@ -133,6 +133,9 @@ impl Args {
 
         let old_times = (occurrence.start, occurrence.end);
         let mut times = given.times(self.start, reading_zone)?.replacing(old_times)?;
+        if self.occurrence_date.is_none() {
+            series.check_means_first(times)?;
+        }
         let (moves, base) =
             (times != old_times, if part.target == Target::Whole { &series.first } else { occurrence });
         if base.original_start != occurrence.original_start {

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::Desk;
 use crate::call::Call;
+use crate::caller::Transport;
 use crate::tool::{Behaviour, Scope, Tool, Trust};
 use crate::tools::agenda::Visible;
 use crate::tools::reminders::update;
@@ -75,7 +76,7 @@ impl Route {
     /// Asks the model about the candidates that pass `wanted`. Changes nothing.
     pub(super) fn poll(&self, call: &Call<'_>, wanted: impl Fn(&Reminder) -> bool) -> Result<Poll> {
         let desk = Desk::read(call)?;
-        let (scene, mut ledger) = (desk.scene(call), desk.ledger.clone());
+        let (scene, mut ledger) = (desk.scene(call), desk.standing_ledger(call)?);
         ledger.reconcile(&scene, |_| true);
         let from = desk.lists.named(&self.from)?;
         let mut excluded = vec![&*from.id];
@@ -252,6 +253,8 @@ impl Poll {
                 claim
             }
         };
+        // Undoing an automatic move stays a correction, or the next pass would make it again.
+        claim.routed_by = (call.caller.transport != Transport::Observer).then(|| call.change_id());
         claim.confidence = Some(tally.votes as f64 / VOTES as f64);
         claim.runner_up = Some(self.runner_up(tally).to_owned());
         Ok(())

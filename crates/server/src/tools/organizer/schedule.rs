@@ -86,6 +86,7 @@ impl Tool for Schedule {
                 let written = update(call, &desk.lists, reminder, due_patch(reminder, start))?;
                 let claim = ledger.claim(&written, scene);
                 (claim.due_set_to, claim.slot_minutes) = (Some(start), Some(settings.slot_minutes));
+                claim.scheduled_by = Some(call.change_id());
             }
             let slots = plan.slots.iter().map(|&(start, reminder)| {
                 let mut row = brief(&desk.lists, reminder);
@@ -106,10 +107,19 @@ impl Tool for Schedule {
                 result["unplaced"] =
                     plan.unplaced.iter().map(|reminder| brief(&desk.lists, reminder)).collect();
             }
+            if plan.pinned > 0 {
+                result["pinned"] = plan.pinned.into();
+            }
             Ok(result)
         })?;
         result["corrections"] = json!(corrections);
-        if result["considered"] == 0 {
+        if let Some(pinned) = result["pinned"].as_u64().filter(|_| result["considered"] == 0) {
+            result["message"] = format!(
+                "Nothing to schedule. Undated or overdue reminders that the owner's own changes pinned are left \
+                 alone: {pinned}."
+            )
+            .into();
+        } else if result["considered"] == 0 {
             result["message"] =
                 "No undated or overdue reminder is in the `workLists` or `personalLists` of schedule.json."
                     .into();

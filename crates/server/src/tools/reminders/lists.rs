@@ -124,7 +124,7 @@ fn merge(
             "into": into.title,
             "count": reminders.len(),
             "wouldMove": briefs(&reminders[..reminders.len().min(MAX_ROWS)], lists, call.zone()),
-            "message": actions::preview_message(call, lists, "confirmMerge")?,
+            "message": actions::deletion_message(call, lists, from, "confirmMerge")?,
         });
         if reminders.len() > MAX_ROWS {
             preview["truncated"] = true.into();
@@ -167,7 +167,7 @@ fn delete(call: &Call<'_>, lists: &Visible, list: &Collection, confirmed: bool) 
         "wouldDelete": list.title,
         "reminders": reminders.len(),
         "incomplete": reminders.iter().filter(|reminder| !reminder.completed).count(),
-        "message": actions::preview_message(call, lists, "confirmDelete")?,
+        "message": actions::deletion_message(call, lists, list, "confirmDelete")?,
     }))
 }
 
