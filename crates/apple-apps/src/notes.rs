@@ -86,12 +86,15 @@ impl AppleNotes {
         let html = self.app().html(id)?;
         let stored = self.database.note(id).ok().flatten();
         let stored_risk = stored.as_ref().and_then(|_| self.database.append_risk(id).ok());
-        let is_ours = self.recent.is_as_written(id, &html.text);
+        let is_ours = self.recent.is_as_written(&live, &html.text);
         let risk = match (stored_risk, html::append_risk(&html)) {
             (Some(lost @ AppendRisk::Destroys(_)), _) | (_, lost @ AppendRisk::Destroys(_)) => lost,
             _ if is_ours && !html.text.contains("<u>") => AppendRisk::None,
             (Some(risk), _) if stored.is_some_and(|stored| is_current(stored.modified, live.modified)) => {
                 risk
+            }
+            (_, AppendRisk::None) if html::omits_tags(&html, &self.app().text(id)?) => {
+                AppendRisk::Unknown("tags or mentions".to_owned())
             }
             (_, risk) => risk,
         };

@@ -25,27 +25,59 @@ pub struct Hidden {
     pub sealed: HashSet<String>,
 }
 
-/// Names or ids from the policy. Case, accents and outer spaces are ignored, so a slip hides more, never less.
+/// Names or ids from the policy. They are compared by their [`essence`], so a slip hides more, never less.
 #[derive(Debug, Clone, Default)]
-pub struct Names(Vec<String>);
+pub struct Names {
+    folded: Vec<String>,
+    essences: HashSet<String>,
+}
 
 impl Names {
     pub fn contains(&self, name: &str) -> bool {
-        !self.0.is_empty() && self.0.contains(&fold(name.trim()))
+        !self.is_empty() && self.essences.contains(&essence(name))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.folded.is_empty()
     }
 
     /// The names, folded.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.folded.iter().map(String::as_str)
     }
 }
 
 impl<S: AsRef<str>> FromIterator<S> for Names {
     fn from_iter<I: IntoIterator<Item = S>>(names: I) -> Self {
-        Self(names.into_iter().map(|name| fold(name.as_ref().trim())).collect())
+        let folded: Vec<String> = names.into_iter().map(|name| fold(name.as_ref().trim())).collect();
+        Self { essences: folded.iter().map(|name| essence(name)).collect(), folded }
+    }
+}
+
+/// A name without its case, accents, emoji, outer punctuation and repeated spaces. One that holds nothing else is
+/// only folded.
+pub fn essence(name: &str) -> String {
+    let is_emoji = |c| matches!(c, '\u{20E3}' | '\u{2190}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FAFF}' | '\u{E0020}'..='\u{E007F}');
+    let folded = fold(name.trim());
+    let words =
+        folded.trim_matches(|c: char| !c.is_alphanumeric()).split(|c: char| c.is_whitespace() || is_emoji(c));
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    if words.is_empty() { folded } else { words.join(" ") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decoration_does_not_tell_names_apart() {
+        let names: Names = ["Família", "Book 📚 club!", "🏠"].into_iter().collect();
+        for name in ["Família 🏠", "👨‍👩‍👧 FAMILIA ❤️", "«Família»", "book club", "🏠"]
+        {
+            assert!(names.contains(name), "{name}");
+        }
+        for name in ["Família 2", "🎉", ""] {
+            assert!(!names.contains(name), "{name}");
+        }
     }
 }

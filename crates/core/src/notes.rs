@@ -17,6 +17,11 @@ pub use bodies::Bodies;
 pub trait NoteSource: Source + Restore {
     fn folders(&self) -> Result<Vec<NoteFolder>>;
 
+    /// What a folder is known by even after it is renamed or moved.
+    fn lasting_id(&self, folder: &NoteFolder) -> Option<String> {
+        Some(folder.id.clone())
+    }
+
     /// Every note, in any order, though folder by folder is fastest. Its folded text covers title and body only if
     /// `with_bodies` was asked for.
     fn notes(&self, with_bodies: bool) -> Result<Snapshot<Note>>;

@@ -18,6 +18,16 @@ pub fn append_risk(html: &Html) -> AppendRisk {
     }
 }
 
+/// Notes leaves tags and mentions out of the HTML, so only the plain text can show that there are some.
+pub fn omits_tags(html: &Html, plain_text: &str) -> bool {
+    let shown: String =
+        html.text.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text)).collect();
+    let shown = html_escape::decode_html_entities(&shown);
+    ['#', '@', '\u{FFFC}']
+        .into_iter()
+        .any(|mark| plain_text.matches(mark).count() > shown.matches(mark).count())
+}
+
 /// Notes embeds each image whole, as megabytes of base64.
 pub fn without_embedded_data(html: &str) -> String {
     let mut pieces = html.split(" src=\"data:");

@@ -26,7 +26,7 @@ pub struct Recent {
 struct ReadBack {
     written_at: Timestamp,
     note: Option<Shared<Note>>,
-    /// Straight after our own write. While the note's HTML is this, it holds no checklist.
+    /// Straight after our own write. The HTML alone proves nothing: a list that became a checklist has the same.
     html: Option<String>,
 }
 
@@ -70,8 +70,17 @@ impl Recent {
             .collect()
     }
 
-    pub fn is_as_written(&self, id: &str, html: &str) -> bool {
-        self.read_back.lock().get(id).is_some_and(|kept| kept.html.as_deref() == Some(html))
+    /// Whether nobody has touched the note since our recent write.
+    pub fn is_as_written(&self, live: &Note, html: &str) -> bool {
+        let written_at = self.times().remove(&live.id);
+        self.read_back.lock().get(&live.id).is_some_and(|kept| {
+            written_at == Some(kept.written_at)
+                && kept.html.as_deref() == Some(html)
+                && kept
+                    .note
+                    .as_ref()
+                    .is_some_and(|note| note.modified.is_some() && note.modified == live.modified)
+        })
     }
 
     fn times(&self) -> HashMap<String, Timestamp> {

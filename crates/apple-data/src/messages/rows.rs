@@ -163,6 +163,7 @@ impl Catalog {
             envelope.chats.clear();
             envelope.chats.extend(links.iter().take_while(|link| link.0 == id).map(|link| link.1));
             links = &links[envelope.chats.len()..];
+            envelope.room = if envelope.chats.is_empty() { self.room_of(reading, id)? } else { None };
             envelope.handle = integer(values[Column::Handle as usize]);
             envelope.is_from_me = integer(values[Column::IsFromMe as usize]) != 0;
             envelope.is_unread =
@@ -178,6 +179,16 @@ impl Catalog {
             });
         }
         Ok(())
+    }
+
+    /// Asked for row by row, since few rows are in no chat.
+    fn room_of(&self, reading: &Reading<'_>, id: i64) -> Result<Option<String>> {
+        if !self.message_columns.has("cache_roomnames") {
+            return Ok(None);
+        }
+        let mut statement = reading.prepare_cached("SELECT cache_roomnames FROM message WHERE ROWID = ?")?;
+        let room = statement.query_row([id], |row| Ok(text(row.get_ref(0)?).into_owned()))?;
+        Ok(Some(room).filter(|room| !room.is_empty()))
     }
 
     /// [`visit`](Self::visit), for a scope whose links are not at hand.

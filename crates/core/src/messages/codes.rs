@@ -1,5 +1,6 @@
 //! Finds one-time codes in a message by its wording, and masks them.
 
+mod context;
 #[rustfmt::skip]
 mod wording;
 
@@ -7,7 +8,7 @@ use std::ops::Range;
 
 use super::Content;
 use crate::text::fold;
-use wording::*;
+use context::{Verdict, judge, names_a_code};
 
 pub const MASK: &str = "••••••";
 /// How many characters on each side of a number are read to tell what it is.
@@ -18,7 +19,7 @@ const MAX_CANDIDATES: usize = 2_000;
 /// The content with its codes masked, or `None` if it has none. `marked` are those that Messages itself found.
 pub fn masked(content: &Content, marked: &[String]) -> Option<Content> {
     let mut codes: Vec<&str> = marked.iter().map(String::as_str).filter(|code| !code.is_empty()).collect();
-    if codes.is_empty() && !content.texts().any(|text| text.contains(char::is_numeric)) {
+    if codes.is_empty() && !content.texts().any(may_hold_a_code) {
         return None;
     }
     // Read as one text, because a subject may say what the number in the body is.
@@ -51,13 +52,32 @@ pub fn masked(content: &Content, marked: &[String]) -> Option<Content> {
     })
 }
 
-fn by_wording(text: &str) -> impl Iterator<Item = &str> {
-    candidates(text).enumerate().filter_map(move |(count, found)| {
+fn may_hold_a_code(text: &str) -> bool {
+    let joins_capitals = |(at, _)| {
+        text[..at].ends_with(|c: char| c.is_ascii_uppercase())
+            && text[at + 1..].starts_with(|c: char| c.is_ascii_uppercase())
+    };
+    text.contains(char::is_numeric) || text.match_indices('-').any(joins_capitals)
+}
+
+fn by_wording(text: &str) -> Vec<&str> {
+    let judged = candidates(text).enumerate().filter_map(|(count, found)| {
         let (before, code, after) = (&text[..found.start], &text[found.clone()], &text[found.end..]);
+        if count >= MAX_CANDIDATES {
+            return Some((code, Verdict::Named));
+        }
         let start = before.char_indices().rev().nth(REACH).map_or(0, |(start, _)| start);
         let (before, after) = (&before[start..], crate::text::first_chars(after, REACH));
-        (count >= MAX_CANDIDATES || is_code(&folded(before), code, &folded(after))).then_some(code)
-    })
+        Some((code, judge(&folded(before), code, &folded(after))?))
+    });
+    let judged: Vec<_> = judged.collect();
+    // Once a message has named a full-length code, a short number that merely stands near it is something else.
+    let is_full = |code: &str| code.chars().count() >= 6;
+    let is_settled = judged.iter().any(|&(code, verdict)| verdict == Verdict::Named && is_full(code));
+    let codes = judged
+        .into_iter()
+        .filter(|&(code, verdict)| verdict == Verdict::Named || is_full(code) || !is_settled);
+    codes.map(|(code, _)| code).collect()
 }
 
 /// Wide commas and colons end a clause, and folded they would seem to join two numbers.
@@ -65,7 +85,7 @@ fn folded(text: &str) -> String {
     fold(&text.replace('，', ", ").replace('：', ": "))
 }
 
-/// Runs of 4 to 10 digits, or capitals and digits, whole or in equal groups: `482913`, `482 913`, `7KQ-4ZP`.
+/// Runs of 4 to 10 digits, or capitals and digits, whole or in equal groups: `482913`, `482 913`, `KQX-4ZP`.
 fn candidates(text: &str) -> impl Iterator<Item = Range<usize>> {
     let is_part = |c: char| c.is_ascii_alphanumeric() || c.is_numeric();
     let token_end =
@@ -76,7 +96,14 @@ fn candidates(text: &str) -> impl Iterator<Item = Range<usize>> {
             let start = position + text[position..].find(is_part)?;
             position = token_end(start);
             let first = &text[start..position];
-            if !first.contains(char::is_numeric) {
+            let has_digit = first.contains(char::is_numeric);
+            let opens_groups = || {
+                text[position..].starts_with('-')
+                    && first.len() >= 3
+                    && is_capitals(first)
+                    && !names_a_code(&fold(first))
+            };
+            if !has_digit && !opens_groups() {
                 continue;
             }
             let group = first.chars().count();
@@ -91,7 +118,10 @@ fn candidates(text: &str) -> impl Iterator<Item = Range<usize>> {
                 position = next_start + next.len();
             }
             let length = text[start..position].chars().filter(|c| is_part(*c)).count();
-            if (4..=10).contains(&length) && (is_capitals(first) || group >= 6) {
+            if (4..=10).contains(&length)
+                && (is_capitals(first) || group >= 6)
+                && (has_digit || length > group)
+            {
                 return Some(start..position);
             }
         }
@@ -104,85 +134,6 @@ fn is_capitals(token: &str) -> bool {
 
 fn without_separators(code: &str) -> String {
     code.chars().filter(|c| c.is_alphanumeric()).collect()
-}
-
-/// `before` and `after` are folded.
-fn is_code(before: &str, code: &str, after: &str) -> bool {
-    // The line that binds a code to a site: `@example.com #482913`.
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    if line.starts_with('@') && line.ends_with(" #") && line.contains('.') && line.matches(' ').count() == 1 {
-        return true;
-    }
-    let (words_before, words_after) = (words(before), words(after));
-    let all_words = || words_before.iter().chain(&words_after);
-    let says =
-        |phrases: &[&str]| phrases.iter().any(|phrase| before.contains(phrase) || after.contains(phrase));
-    let names_a_code = all_words().any(|word| is_code_word(word)) || says(UNSPACED_CODE_WORDS);
-    let is_certain = all_words().any(|word| CERTAIN_WORDS.contains(word))
-        || says(CERTAIN_PHRASES)
-        || names_a_code && says(SIGNING_IN);
-    let is_instruction = || words_before.last().is_some_and(|word| IMPERATIVES.contains(word));
-    if !(names_a_code || is_certain || is_instruction()) || is_another_number(before, after, &words_before) {
-        return false;
-    }
-    let names_its_code = |words: &[&str]| {
-        let has = |test: &dyn Fn(&str) -> bool| words.iter().any(|word| test(word));
-        has(&|word| is_code_word(word) || CERTAIN_WORDS.contains(&word))
-            && (is_certain || !has(&is_other_kind))
-    };
-    // "Your code is 4821", "code: 4821", "code 4821".
-    let sentence = words(before.trim_end().rsplit(['!', '?']).next().unwrap_or_default());
-    let lead = &sentence[sentence.len().saturating_sub(8)..];
-    let is_announced = before.trim_end().ends_with([':', '-', '='])
-        || lead.last().is_some_and(|word| LINKING_WORDS.contains(word) || is_code_word(word));
-    // "4821 is your code".
-    let sequel = &words_after[..words_after.len().min(8)];
-    let is_explained = sequel.first().is_some_and(|word| LINKING_WORDS.contains(word))
-        && sequel.iter().take(3).any(|word| POSSESSIVES.contains(word));
-    let is_beside_keyword = is_announced && names_its_code(lead)
-        || is_explained && names_its_code(sequel)
-        || says(UNSPACED_CODE_WORDS) && !says(UNSPACED_OTHER_KINDS);
-    let is_year = code.len() == 4 && (code.starts_with("19") || code.starts_with("20"));
-    let is_plain = code.chars().all(|c| !c.is_ascii_alphabetic()) || code.len() >= 6 && is_capitals(code);
-    is_beside_keyword || !is_year && is_plain && (is_certain || is_instruction() && says(SIGNING_IN))
-}
-
-/// An amount, a time, a phone or order number, or a piece of a longer number.
-fn is_another_number(before: &str, after: &str, words_before: &[&str]) -> bool {
-    let joins_digits = |beside: &mut dyn Iterator<Item = char>| {
-        matches!(beside.next(), Some('.' | ',' | ':' | '/' | '-'))
-            && beside.next().is_some_and(char::is_numeric)
-    };
-    let (lead, sequel) = (before.trim_end_matches(' '), after.trim_start_matches(' '));
-    let label = words_before.iter().rev().find(|word| !FILLERS.contains(word));
-    let is_labelled =
-        !lead.ends_with(['.', '!', '\n']) && label.is_some_and(|word| OTHER_LABELS.contains(word));
-    let next_word = sequel.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-    joins_digits(&mut before.chars().rev())
-        || joins_digits(&mut after.chars())
-        || lead.ends_with(CURRENCY_SIGNS)
-        || before.ends_with('+')
-        || before.ends_with("**") && !after.starts_with('*')
-        || sequel.starts_with(CURRENCY_SIGNS)
-        || sequel.starts_with(['%', '元', '円', '원', '年'])
-        || UNITS.contains(&next_word)
-        || is_labelled
-}
-
-fn words(folded: &str) -> Vec<&str> {
-    // Scripts from Thai onwards put no space around a Latin word.
-    folded.split(|c: char| !c.is_alphanumeric() || c >= '\u{0E00}').filter(|word| !word.is_empty()).collect()
-}
-
-/// German, Dutch and the Nordic languages join it to the word before.
-fn is_code_word(word: &str) -> bool {
-    CODE_WORDS.contains(&word)
-        || word.len() > 8 && COMPOUND_ENDINGS.iter().any(|ending| word.ends_with(ending))
-}
-
-fn is_other_kind(word: &str) -> bool {
-    let kind = COMPOUND_ENDINGS.iter().find_map(|ending| word.strip_suffix(ending)).unwrap_or(word);
-    OTHER_KINDS.contains(&kind)
 }
 
 #[cfg(test)]
@@ -232,6 +183,28 @@ mod tests {
             "รหัสยืนยันของคุณคือ «482913»",
             "Mã xác minh của bạn là «482913»",
             "Kode verifikasi Anda «482913»",
+            "验证码«482913»,5分钟内有效",
+            "验证码«4821»,10分钟内有效",
+            "«482913» — ваш код Telegram",
+            "«4821» – Ihr Code für PayPal",
+            "Your Booking.com code is «482913»",
+            "Your Booking.com code is «HX4T9Q»",
+            "Your Post Office code is «4821»",
+            "Your Tax account code is «482913»",
+            "Your Slack confirmation code is «KQX-4ZP»",
+            "Your Slack confirmation code is «KQX-MZP»",
+            "CODE-«4821»",
+            "Le code à saisir pour votre achat de 59,00 EUR est «80214467»",
+            "Security alert: «4821» is the code",
+            "Geben Sie «902217» ein, um sich anzumelden.",
+            "Votre code Doctolib est le «482913»",
+            "Votre code est le «4821»",
+            "Ваш пароль: «482913». Никому не сообщайте",
+            "Sua senha de acesso é «482913»",
+            "TAN: «482913»",
+            "Az Ön ellenőrző kódja: «482913»",
+            "Cod de verificare «4821»",
+            "Your OTP is «482913». It lasts 1800 seconds, and 72345 answers questions",
         ] {
             let expected: Vec<&str> = text.split(['«', '»']).step_by(2).collect();
             assert_eq!(shown(&text.replace(['«', '»'], "")), expected.join(MASK));
@@ -257,8 +230,30 @@ mod tests {
             "Your booking confirmation code is HX4T9Q",
             "Can you verify that the total is 4821?",
             "郵便番号は1000001です",
+            "Use code SAVE20 at checkout",
+            "Use code WELCOME10 for 10% off",
+            "Alarm code 4821",
+            "Code for the lockbox is 4821",
+            "O código do portão é 4821",
+            "ドアのコードは4821です",
+            "Security says the door code is 4821",
+            "Your confirmation code is HX4T9Q for flight UA1234",
+            "レコードを3500で買った",
+            "股票代码600519涨了",
+            "The cod is 1200 a kilo",
+            "Two-step class at 1830 tonight",
+            "Ana got her MFA from Yale, thesis was 30000 words",
+            "The wifi password is 48291377",
         ] {
             assert_eq!(shown(text), text);
+        }
+    }
+
+    #[test]
+    fn the_wording_is_folded() {
+        let lists = include_str!("codes/wording.rs");
+        for entry in lists.split('"').skip(1).step_by(2) {
+            assert_eq!(fold(entry), entry);
         }
     }
 

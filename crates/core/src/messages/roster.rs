@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Selection;
-use crate::hidden::Hidden;
+use crate::hidden::{Hidden, essence};
 use crate::phone::{Region, could_be_national, is_number};
 use crate::text::fold;
 
@@ -46,6 +46,8 @@ pub enum Who<'a> {
 pub struct Envelope {
     /// Usually one, but there may be none or several.
     pub chats: Vec<i64>,
+    /// The identifier of the group that a row in no chat says it came from. It serves only to hide the row.
+    pub room: Option<String>,
     pub handle: i64,
     pub is_from_me: bool,
     pub is_unread: bool,
@@ -73,9 +75,16 @@ pub struct Parties {
     pub chats: HashSet<i64>,
 }
 
+/// Tells the keys of hidden conversations.
+struct Hider {
+    keys: HashSet<String>,
+    numbers: Vec<String>,
+}
+
 /// A selection's conditions on envelopes, worked out once.
 pub struct Sieve<'a> {
     roster: &'a Roster,
+    hider: Hider,
     hidden: Parties,
     pub people: Option<Parties>,
     pub chats: Option<HashSet<i64>>,
@@ -123,12 +132,14 @@ impl Roster {
     }
 
     pub fn sieve(&self, selection: &Selection<'_>) -> Sieve<'_> {
-        let hidden = self.parties(self.hider(selection.hidden), true);
+        let hider = self.hider(selection.hidden);
+        let hidden = self.parties(|key| hider.hides(key), true);
         Sieve {
             roster: self,
             people: selection.who.map(|who| self.people(who)),
             chats: selection.chat.map(|name| self.chats_called(name, &hidden)),
             unread: selection.unread,
+            hider,
             hidden,
         }
     }
@@ -148,29 +159,29 @@ impl Roster {
     }
 
     pub fn hides(&self, handle: &str, hidden: &Hidden) -> bool {
-        self.hider(hidden)(&self.key(handle))
+        self.hider(hidden).hides(&self.key(handle))
     }
 
     pub fn identifiers_of(&self, folded_name: &str) -> Vec<String> {
-        let named =
-            self.chats.values().filter(|listed| !folded_name.is_empty() && listed.folded_name == folded_name);
+        let wanted = essence(folded_name);
+        let named = self
+            .chats
+            .values()
+            .filter(|listed| !listed.folded_name.is_empty() && essence(&listed.folded_name) == wanted);
         named.map(|listed| listed.chat.identifier.clone()).collect()
     }
 
-    /// Tells the keys of hidden conversations.
-    fn hider(&self, hidden: &Hidden) -> impl Fn(&str) -> bool {
+    fn hider(&self, hidden: &Hidden) -> Hider {
         let names = &hidden.chats;
         let mut keys: HashSet<String> = names.iter().map(|name| self.key(name)).collect();
         for Listed { chat, keys: own, .. } in self.chats.values().filter(|_| !names.is_empty()) {
-            if names.contains(&chat.display_name) && !chat.display_name.is_empty()
+            if !chat.display_name.is_empty() && names.contains(&chat.display_name)
                 || names.contains(&chat.guid)
             {
                 keys.extend(own.iter().cloned());
             }
         }
-        // The region may be unset or wrong for a number without a country code, and a slip must hide more.
-        let numbers: Vec<&str> = names.iter().filter(|name| is_number(name)).collect();
-        move |key| keys.contains(key) || numbers.iter().any(|number| could_be_national(number, key))
+        Hider { keys, numbers: names.iter().filter(|name| is_number(name)).map(str::to_owned).collect() }
     }
 
     fn people(&self, who: Who<'_>) -> Parties {
@@ -243,6 +254,13 @@ impl Roster {
     }
 }
 
+impl Hider {
+    fn hides(&self, key: &str) -> bool {
+        // The region may be unset or wrong for a number without a country code, and a slip must hide more.
+        self.keys.contains(key) || self.numbers.iter().any(|number| could_be_national(number, key))
+    }
+}
+
 impl Sieve<'_> {
     pub fn keeps(&self, envelope: &Envelope) -> bool {
         let is_in = |chats: &HashSet<i64>| envelope.chats.iter().any(|chat| chats.contains(chat));
@@ -261,6 +279,7 @@ impl Sieve<'_> {
     /// Hiding a one-to-one chat leaves what that person wrote in groups.
     pub fn shows(&self, envelope: &Envelope) -> bool {
         let is_hidden = envelope.chats.iter().any(|chat| self.hidden.chats.contains(chat))
+            || envelope.room.as_ref().is_some_and(|room| self.hider.hides(&self.roster.key(room)))
             || self.hidden.handles.contains(&envelope.handle)
                 && !self.roster.listed(envelope).any(|listed| listed.chat.is_group);
         !is_hidden

@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Note, NoteFolder};
-use crate::hidden::Hidden;
+use crate::hidden::{Hidden, essence};
 use crate::source::{Shared, Warning};
-use crate::text::fold;
 
 /// Starts the title of a note made from a confidential recording. Unlike an id, it stays with a note that is
 /// copied, moved between folders or synced, and it is there even if the write never reports back.
@@ -44,14 +43,14 @@ impl<'a> Guard<'a> {
             if strictest.is_none() {
                 return Vec::new();
             }
-            let mut names = HashSet::from([fold(&folder.id)]);
+            let mut names = HashSet::from([path_essence(&folder.id)]);
             for depth in 1..=folder.path.len() {
                 let line = &folder.path[..depth];
-                names.extend(ids_by_path.get(&(&*folder.account, line)).map(|id| fold(id)));
-                names.extend((0..depth).map(|top| fold(line[top..].join("/").trim())));
-                names.insert(fold(format!("{}/{}", folder.account, line.join("/")).trim()));
+                names.extend(ids_by_path.get(&(&*folder.account, line)).map(|id| path_essence(id)));
+                names.extend((0..depth).map(|top| path_essence(&line[top..].join("/"))));
+                names.insert(path_essence(&format!("{}/{}", folder.account, line.join("/"))));
             }
-            rules(hidden).filter(|(name, _)| names.contains(name.trim_matches('/'))).collect()
+            rules(hidden).filter(|(name, _)| names.contains(&path_essence(name))).collect()
         };
         let covered: Vec<_> = folders.iter().map(covering).collect();
         let guarded = |(folder, rules): (NoteFolder, Vec<(&'a str, Access)>)| {
@@ -82,11 +81,28 @@ impl<'a> Guard<'a> {
     }
 
     pub fn recall(&mut self, rule: &str, ids: impl IntoIterator<Item = String>) {
-        let covering = rules(self.hidden).filter(|(name, _)| *name == rule).map(|(_, access)| access);
-        let access = covering.min().unwrap_or(Access::Open);
+        let access = self.access_under(rule);
         for id in ids {
             self.recalled.entry(id).and_modify(|earlier| *earlier = access.min(*earlier)).or_insert(access);
         }
+    }
+
+    /// Puts the folders that `rule` once covered under it again, with their subfolders.
+    pub fn recall_folders(&mut self, rule: &'a str, was_covered: impl Fn(&NoteFolder) -> bool) {
+        let access = self.access_under(rule);
+        let strayed = self.folders.iter().filter(|it| !it.rules.contains(&rule) && was_covered(&it.folder));
+        let strayed: Vec<NoteFolder> = strayed.map(|it| it.folder.clone()).collect();
+        for guarded in &mut self.folders {
+            let NoteFolder { account, path, .. } = &guarded.folder;
+            if strayed.iter().any(|top| top.account == *account && path.starts_with(&top.path)) {
+                guarded.rules.push(rule);
+                guarded.access = guarded.access.min(access);
+            }
+        }
+    }
+
+    pub fn folders_under(&self, rule: &'a str) -> impl Iterator<Item = &NoteFolder> {
+        self.folders.iter().filter(move |it| it.rules.contains(&rule)).map(|it| &it.folder)
     }
 
     /// The folders that the caller may know of.
@@ -138,6 +154,11 @@ impl<'a> Guard<'a> {
         warnings.iter().filter(is_shown).map(|warning| warning.text.clone()).collect()
     }
 
+    fn access_under(&self, rule: &str) -> Access {
+        let covering = rules(self.hidden).filter(|(name, _)| *name == rule).map(|(_, access)| access);
+        covering.min().unwrap_or(Access::Open)
+    }
+
     fn own_access(&self, note: &Note) -> Access {
         if note.title.starts_with(SEALED_TITLE_PREFIX) || self.hidden.sealed.contains(&note.id) {
             return Access::Hidden;
@@ -149,6 +170,10 @@ impl<'a> Guard<'a> {
 fn rules(hidden: &Hidden) -> impl Iterator<Item = (&str, Access)> {
     let write_only = hidden.write_only_note_folders.iter().map(|name| (name, Access::WriteOnly));
     hidden.note_folders.iter().map(|name| (name, Access::Hidden)).chain(write_only)
+}
+
+fn path_essence(path: &str) -> String {
+    path.trim().trim_matches('/').split('/').map(essence).collect::<Vec<_>>().join("/")
 }
 
 /// Stretches of notes in one folder, so that the folder is looked up once for each.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use jiff::civil::DateTime;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::text::fold;
@@ -18,6 +19,8 @@ pub struct Categories {
     list: Vec<Category>,
     /// By first word.
     terms: HashMap<String, Vec<Term>>,
+    /// What in the file has no effect, and so protects nothing.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -37,6 +40,8 @@ pub struct Category {
     pub create_reminders: bool,
     pub extraction_prompt: String,
     pub sections: Vec<Section>,
+    #[serde(flatten)]
+    unknown_keys: BTreeMap<String, IgnoredAny>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -193,7 +198,15 @@ impl TryFrom<CategoriesFile> for Categories {
     type Error = String;
 
     fn try_from(CategoriesFile { categories: mut list }: CategoriesFile) -> Result<Self, String> {
-        list.retain(|category| !["", UNKNOWN].contains(&fold(category.name.trim()).as_str()));
+        let warning = |(category, number): (&Category, usize)| {
+            let flaw = category.flaw()?;
+            Some(format!(
+                "Entry {number} of categories.json {flaw}, so recordings that it should keep confidential may be \
+                 readable. The owner should correct it."
+            ))
+        };
+        let warnings = list.iter().zip(1..).filter_map(warning).collect();
+        list.retain(Category::has_name);
         let mut terms: HashMap<String, Vec<Term>> = HashMap::new();
         for (index, category) in list.iter().enumerate() {
             if list[..index].iter().any(|earlier| earlier.name == category.name) {
@@ -217,7 +230,7 @@ impl TryFrom<CategoriesFile> for Categories {
                 }
             }
         }
-        Ok(Categories { list, terms })
+        Ok(Categories { list, terms, warnings })
     }
 }
 
@@ -225,6 +238,21 @@ impl Category {
     /// With the default folder, prompt and sections.
     pub fn named(name: &str) -> Self {
         Category { name: name.into(), ..Category::default() }
+    }
+
+    fn has_name(&self) -> bool {
+        !["", UNKNOWN].contains(&fold(self.name.trim()).as_str())
+    }
+
+    fn flaw(&self) -> Option<String> {
+        if !self.has_name() {
+            return Some("is skipped, as its `name` is missing, empty or `unknown`".into());
+        }
+        if self.window.as_ref().is_some_and(|window| window.weekdays.is_empty()) {
+            return Some("has a `window` without `weekdays`, which never matches".into());
+        }
+        let key = self.unknown_keys.keys().find(|key| !key.starts_with('_'))?;
+        Some(format!("has the unknown key `{key}`, which is ignored"))
     }
 }
 
@@ -242,6 +270,7 @@ impl Default for Category {
                 \"title\" (a few words), \"summary\" (one paragraph), \"points\" (an array of short strings)."
                 .into(),
             sections: vec![Section { heading: "Points".into(), key: "points".into() }],
+            unknown_keys: BTreeMap::new(),
         }
     }
 }

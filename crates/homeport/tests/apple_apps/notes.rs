@@ -186,3 +186,24 @@ fn without_automation_the_database_is_served_with_a_warning_and_without_either_r
     mac.apps.lock().denies_automation = true;
     assert!(mac.refusal("notes_query", json!({})).contains("Privacy & Security > Automation"));
 }
+
+#[test]
+fn our_own_list_needs_approval_once_someone_has_touched_it() {
+    let mac = Mac::new();
+    mac.add_folder("notes", "iCloud", "Notes", None);
+    let new = json!({"folder": "Notes", "title": "Packing", "body": "<ul><li>tent</li></ul>"});
+    let id = mac.call("notes_create", new)["created"]["id"].as_str().unwrap().to_owned();
+    mac.append(&id, Answer::CannotAsk).unwrap();
+    mac.apps.lock().notes.get_mut(&id).unwrap().modified += jiff::SignedDuration::from_secs(5);
+    assert!(mac.append(&id, Answer::CannotAsk).unwrap_err().contains("checklist"));
+}
+
+#[test]
+fn a_tag_that_the_html_omits_needs_approval() {
+    for (tag, is_refused) in [("", false), (" #travel", true), ("\u{FFFC}", true)] {
+        let mac = Mac::new();
+        let id = mac.unsaved_note("<h1>Trip</h1><font color=\"#000\">seat #4</font>");
+        mac.apps.lock().notes.get_mut(&id).unwrap().tag = tag;
+        assert_eq!(mac.append(&id, Answer::CannotAsk).is_err_and(|why| why.contains("tags")), is_refused);
+    }
+}

@@ -49,7 +49,7 @@ fn library(secrets: bool, now: Timestamp) -> World {
         let old = world.say(&rui, THEM, at(0), "old word").unwrap();
         world.edit(&old, now, "old word, edited").unwrap();
         world.set(&open, "thread_originator_guid", &old.guid).unwrap();
-        let surprise = world.group("Surprise Party", &[RUI, "+12025550199"]).unwrap();
+        let surprise = world.group("Surprise Party 🎉", &[RUI, "+12025550199"]).unwrap();
         for chat in [
             world.one_to_one(ANA, "iMessage").unwrap(),
             world.one_to_one(ANA, "SMS").unwrap(),
@@ -65,11 +65,13 @@ fn library(secrets: bool, now: Timestamp) -> World {
             .connection
             .execute("INSERT INTO chat_message_join VALUES (?, ?, 0)", [surprise.id, in_both.id])
             .unwrap();
-        let in_no_chat = world.say(&choir, THEM, now, "secret word").unwrap();
-        world
-            .connection
-            .execute("DELETE FROM chat_message_join WHERE message_id = ?", [in_no_chat.id])
-            .unwrap();
+        for chat in [&choir, &surprise] {
+            let in_no_chat = world.say(chat, THEM, now, "secret word").unwrap();
+            world
+                .connection
+                .execute("DELETE FROM chat_message_join WHERE message_id = ?", [in_no_chat.id])
+                .unwrap();
+        }
     }
     world
 }
@@ -84,8 +86,8 @@ fn answers_are_the_same_whether_or_not_hidden_messages_exist() {
     questions.extend(["word", "secret", "old"].map(|search| json!({ "search": search })));
     questions.extend([ANA, RUI, "Ana", "0199"].map(|handle| json!({ "handle": handle })));
     questions.extend(["Surprise Party", "r", ANA].map(|chat| json!({ "chat": chat })));
-    questions.extend((1..16).flat_map(|id| [json!({ "around": id }), json!({ "id": id })]));
-    assert_eq!(query(&mut worlds[0].0, json!({ "search": "secret" }))["total"], 8);
+    questions.extend((1..17).flat_map(|id| [json!({ "around": id }), json!({ "id": id })]));
+    assert_eq!(query(&mut worlds[0].0, json!({ "search": "secret" }))["total"], 9);
 
     for her in [ANA, "07700 900482", "ana araujo", "iMessage;-;+447700900482"] {
         let [with, without] = worlds.each_mut().map(|(session, world)| {
@@ -106,7 +108,7 @@ fn answers_are_the_same_whether_or_not_hidden_messages_exist() {
 fn renaming_a_group_or_removing_a_card_reveals_nothing() {
     let world = World::new();
     world.contact("Rui Reis", &format!("TEL:{RUI}"));
-    for chat in [world.one_to_one(RUI, "SMS").unwrap(), world.group("Surprise", &[ANA, RUI]).unwrap()] {
+    for chat in [world.one_to_one(RUI, "SMS").unwrap(), world.group("🎁 Surprise!", &[ANA, RUI]).unwrap()] {
         world.say(&chat, THEM, at(0), "secret").unwrap();
     }
     let total = || world.home.call("messages_query", json!({})).ok()["total"].clone();

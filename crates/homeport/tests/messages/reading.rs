@@ -80,7 +80,7 @@ fn reactions_belong_to_their_message() {
     let found = world.query(json!({ "limit": 1, "until": "2024-03-01" }));
     let expected = json!({
         "id": picnic.id, "date": "2024-03-01T12:00:00+00:00", "direction": "sent", "text": "Picnic Sunday?",
-        "chat": "Picnic", "service": "iMessage", "isGroup": true, "participants": [RUI, ANA],
+        "handle": null, "chat": "Picnic", "service": "iMessage", "isGroup": true, "participants": [RUI, ANA],
         "reactions": [{ "reaction": "🧺", "handle": RUI, "name": "Rui Reis" }, { "reaction": "loved", "fromMe": true }],
     });
     assert_eq!(found, json!({ "messages": [expected], "count": 1, "total": 1, "totalMatched": 1 }));

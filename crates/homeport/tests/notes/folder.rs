@@ -37,7 +37,7 @@ fn a_vault_is_read_as_people_save_it_and_followed_as_it_changes() {
     home.write("notes/.trash/Deleted.md", "kiwi");
     home.write(
         "notes/Pessoas/Inês.MD",
-        "\u{FEFF}--- \r\ntags: [kiwi]\r---\t\r\n# Contact\r\n- [x] call [[Rui|him]]",
+        "\u{FEFF}--- \r\ntags: [kiwi]\r---\t\r\n# Contact\r\n- [x] call [[Rui|him]], [[Ana]], [map](https://example.org/quay)",
     );
     home.write("notes/Latin.md", b"caf\xE9 kiwi");
     home.write("notes/Page.md", "<script>x</script>\n\n[a](javascript:alert(1))");
@@ -48,7 +48,13 @@ fn a_vault_is_read_as_people_save_it_and_followed_as_it_changes() {
         found["total"] == 1 && found["warnings"].to_string().contains("Latin.md is not UTF-8"),
         "{found}"
     );
-    assert_eq!(body(session, "ines", "plaintext"), "Contact\n[x] call him\n\ntags: [kiwi]");
+    assert_eq!(
+        body(session, "ines", "plaintext"),
+        "Contact\n[x] call him, Ana, map\n\nRui\nhttps://example.org/quay\n\ntags: [kiwi]"
+    );
+    for search in ["rui", "example.org/quay"] {
+        assert_eq!(titles(session, json!({ "search": search })), ["Inês"]);
+    }
     let html = body(session, "page", "html");
     assert!(!html.contains("<script") && !html.contains("javascript:"), "{html}");
 

@@ -107,3 +107,27 @@ fn a_write_only_folder_takes_writes_and_tells_nothing() {
     assert!(error.contains("read-blocked") && !error.contains("Papaya"), "{error}");
     assert!(!json!(home.audit()).to_string().contains("Papaya"));
 }
+
+#[test]
+fn a_renamed_folder_stays_restricted_for_old_and_new_notes() {
+    let policy = json!({ "readBlockedNoteFolders": ["Private"] });
+    let apple = home_with_store(&[("🔒 Private", "Mango"), ("Notes", "Guava"), ("Notes", "Open")]);
+    apple.policy(policy.clone()).call("notes_folders", json!({})).ok();
+    let rename = "UPDATE ZICCLOUDSYNCINGOBJECT SET ZTITLE2 = 'Private 2027' WHERE ZTITLE2 = '🔒 Private'";
+    assert_eq!(notes_app(&apple).execute(rename, []), Ok(1));
+    move_note(&apple, "Guava", "Private 2027");
+
+    let files = home!();
+    files.write("notes/Private/Mango.md", "text");
+    files.write("notes/Open.md", "text");
+    let running = &mut files.policy(policy).session();
+    running.ok("notes_folders", json!({}));
+    std::fs::rename(files.path("notes/Private"), files.path("notes/Private 2027")).unwrap();
+    files.write("notes/Private 2027/New/Guava.md", "text");
+    assert_eq!(titles(running, json!({})), ["Open"]);
+
+    for home in [&apple, &files] {
+        assert_eq!(titles(&mut home.session(), json!({})), ["Open"]);
+        assert_eq!(titles(&mut home.policy(json!({})).session(), json!({})).len(), 3);
+    }
+}

@@ -135,3 +135,37 @@ fn a_replay_withholds_what_has_since_become_confidential() {
     let replay = session.ok("voicememos_summarize", call);
     assert!(replay["replayed"] == true && !replay.to_string().contains(MARKER), "{replay}");
 }
+
+#[test]
+fn a_confidential_category_argument_seals_only_the_summary_and_says_so() {
+    let model = model(json!({ "title": MARKER }));
+    let home = home_with(&[memo("gig", THURSDAY, "hello")], &model.url);
+    let session = &mut home.session();
+    let filed = session.ok("voicememos_summarize", json!({ "id": "gig", "category": "clinic" }));
+    let refused = session
+        .error("voicememos_summarize", json!({ "id": "gig", "category": "clinic", "deliver": "both" }));
+    for reply in [filed.to_string(), refused] {
+        assert!(reply.contains("this summary is sealed") && !reply.contains(MARKER), "{reply}");
+    }
+    assert_eq!(session.ok("voicememos_transcript", json!({ "id": "gig" }))["text"], "hello");
+}
+
+#[test]
+fn an_entry_that_protects_nothing_is_warned_of() {
+    let home = home_with(&[memo("visit", TUESDAY, "hello")], &model("").url);
+    assert!(home.call("voicememos_list", json!({})).ok().get("warnings").is_none());
+    for (entry, flaw) in [
+        (json!({ "Name": "clinic" }), "is skipped"),
+        (json!({ "name": " " }), "is skipped"),
+        (json!({ "name": "clinic", "window": { "startMinute": 540 } }), "without `weekdays`"),
+        (json!({ "name": "clinic", "_note": 1, "windows": {} }), "unknown key `windows`"),
+    ] {
+        home.write("categories.json", json!({ "categories": [entry] }).to_string());
+        for (tool, arguments) in
+            [("voicememos_list", json!({})), ("voicememos_transcript", json!({ "id": "visit" }))]
+        {
+            let reply = home.call(tool, arguments).ok();
+            assert!(reply["warnings"].to_string().contains(flaw), "{reply}");
+        }
+    }
+}

@@ -7,7 +7,7 @@ use homeport_core::{Error, Result};
 use htmd::element_handler::{HandlerResult, Handlers};
 use htmd::options::{BulletListMarker, NestingDepthLimit};
 use htmd::{Element, HtmlToMarkdown};
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 
 const MAX_HTML_DEPTH: usize = 100;
 /// Misnested tags can fool the count of depth, so this bounds what the parser can be made to do.
@@ -44,13 +44,26 @@ pub fn opening_heading(markdown: &str) -> Option<String> {
     (!heading.is_empty()).then_some(heading)
 }
 
-/// Front matter comes last, so that it is found by a search without filling every snippet.
+/// Where links lead and the front matter come last, so that a search finds them without their filling every snippet.
 pub fn to_plain_text(markdown: &str) -> String {
-    let text = plain_text(parse(markdown));
-    match split_properties(markdown).0 {
-        "" => text,
-        properties => format!("{text}\n\n{properties}"),
+    let mut targets = Vec::new();
+    let mut text = plain_text(parse(markdown).inspect(|event| {
+        if let Event::Start(Tag::Link { link_type, dest_url, .. }) = event
+            && !matches!(
+                link_type,
+                LinkType::Autolink | LinkType::Email | LinkType::WikiLink { has_pothole: false }
+            )
+            && is_safe_link(dest_url)
+        {
+            targets.push(dest_url.to_string());
+        }
+    }));
+    for part in [&targets.join("\n"), split_properties(markdown).0] {
+        if !part.is_empty() {
+            text.extend(["\n\n", part]);
+        }
     }
+    text
 }
 
 fn plain_text<'a>(events: impl Iterator<Item = Event<'a>>) -> String {

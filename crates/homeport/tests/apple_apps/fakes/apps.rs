@@ -43,6 +43,8 @@ pub struct Note {
     pub modified: Timestamp,
     pub attachments: i32,
     pub is_locked: bool,
+    /// In the plain text, but not in the HTML.
+    pub tag: &'static str,
 }
 
 impl ScriptRunner for Fake<Apps> {
@@ -145,6 +147,7 @@ impl Note {
             .join("\n")
             .replace("&lt;", "<")
             .replace("&gt;", ">")
+            + self.tag
     }
 
     fn title(&self) -> Value {

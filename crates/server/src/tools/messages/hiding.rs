@@ -5,8 +5,7 @@
 use std::borrow::Cow;
 
 use homeport_core::Result;
-use homeport_core::hidden::Hidden;
-use homeport_core::text::fold;
+use homeport_core::hidden::{Hidden, essence};
 use homeport_system::sha256_hex;
 
 use crate::call::Call;
@@ -24,7 +23,7 @@ pub fn hidden<'a>(call: &'a Call<'_>) -> Result<Cow<'a, Hidden>> {
     let mut chats: Vec<String> = hidden.chats.iter().map(str::to_owned).collect();
     for name in hidden.chats.iter() {
         let mut meanings = call.messages()?.identifiers_of(name)?;
-        for contact in named.iter().filter(|contact| fold(contact.name.trim()) == name) {
+        for contact in named.iter().filter(|contact| essence(&contact.name) == essence(name)) {
             meanings.extend(contact.phones.iter().chain(&contact.emails).map(|handle| handle.value.clone()));
         }
         let set = format!("hidden chat {}", sha256_hex(name));

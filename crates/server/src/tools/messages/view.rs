@@ -42,10 +42,7 @@ impl<'a> Viewer<'a> {
             ("snippet", query.filter(|_| is_cut).map(|query| content.snippet(query)).into()),
             ("subject", content.subject.as_str().into()),
             ("transcript", content.transcript.as_str().into()),
-            ("handle", message.handle.as_deref().into()),
             ("name", self.name(message.handle.as_deref()).into()),
-            ("chat", chat.map(|chat| chat.title()).into()),
-            ("service", message.service.as_deref().into()),
             ("isGroup", group.is_some().into()),
             (
                 "participants",
@@ -63,7 +60,11 @@ impl<'a> Viewer<'a> {
             ("scheduled", message.is_scheduled.into()),
             ("errorCode", message.error_code.into()),
         ]);
+        // Always present, even when empty or null.
         view["text"] = text.into();
+        view["handle"] = message.handle.as_deref().into();
+        view["chat"] = chat.map(|chat| chat.title()).into();
+        view["service"] = message.service.as_deref().into();
         view
     }
 

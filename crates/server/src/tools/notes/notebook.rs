@@ -22,12 +22,32 @@ impl<'a> Notebook<'a> {
         let source = call.notes()?;
         let mut notebook = Notebook { call, source, guard: Guard::new(source.folders()?, call.hidden()) };
         if notebook.guard.rules().next().is_some() {
+            notebook.follow_folders()?;
             notebook.remember(&source.notes(false)?.items)?;
         }
         for rule in notebook.guard.rules() {
             notebook.guard.recall(rule, call.remembered(&seen_under(rule))?.iter().cloned());
         }
         Ok(notebook)
+    }
+
+    /// Keeps a restricted folder so when it is renamed or moved.
+    fn follow_folders(&mut self) -> Result<()> {
+        let source = self.source;
+        for rule in self.guard.rules() {
+            let set = format!("note folders under {rule}");
+            let known = self.call.remembered(&set)?;
+            self.guard.recall_folders(rule, |folder| {
+                source.lasting_id(folder).is_some_and(|id| known.contains(&id))
+            });
+            let ids: Vec<String> =
+                self.guard.folders_under(rule).filter_map(|folder| source.lasting_id(folder)).collect();
+            let new: Vec<&str> = ids.iter().map(String::as_str).filter(|id| !known.contains(*id)).collect();
+            if !new.is_empty() {
+                self.call.remember(&set, &new)?;
+            }
+        }
+        Ok(())
     }
 
     /// Records which of these notes lie in a restricted folder, so that they stay restricted when they leave it.

@@ -50,6 +50,7 @@ impl<'a> Memos<'a> {
     pub fn open(call: &'a Call<'a>) -> Result<Self> {
         let source = call.recordings()?;
         let categories = categories(call).map_err(|error| error.context("No recording can be read"))?;
+        categories.warnings.iter().for_each(|warning| call.warn(warning));
         let listed = source.recordings()?;
         listed.warnings.into_iter().for_each(|warning| call.warn(warning.text));
         Ok(Memos { call, source, categories, recordings: listed.items, progress: Cell::new(0.0) })

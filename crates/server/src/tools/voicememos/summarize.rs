@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::Memos;
 use super::summary::{ActionItem, Summary};
-use super::transcript::{WITHHELD, word_starts};
+use super::transcript::word_starts;
 use crate::call::{Call, Subject};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
 use crate::tools::agenda::Visible;
@@ -21,6 +21,9 @@ use crate::tools::notes::{Notebook, create_in};
 
 const MAX_REMINDERS: usize = 100;
 const MAX_TASK_CHARS: usize = 500;
+
+const CONFIDENTIAL: &str = "The recording is confidential, so its words never leave this machine";
+const SEALED_BY_CATEGORY: &str = "That `category` is confidential, so this summary is sealed. The recording and its transcript stay readable";
 
 pub struct VoiceMemosSummarize;
 
@@ -82,14 +85,20 @@ impl Tool for VoiceMemosSummarize {
         let leaves_machine = args.returns() || !model.is_on_this_machine();
         // What is known already may spare minutes of transcribing.
         if leaves_machine {
-            check_may_leave(&args, memos.classify(recording, None).confidential, false)?;
+            check_may_leave(
+                &args,
+                memos.classify(recording, None).confidential.then_some(CONFIDENTIAL),
+                false,
+            )?;
         }
         call.let_others_pass();
         let transcript = memos.transcript(recording)?;
         let detected = memos.classify(recording, Some(&transcript));
         let (category, confidential) = choose_category(&memos, &detected, asked);
+        let sealed_because =
+            confidential.then_some(if detected.confidential { CONFIDENTIAL } else { SEALED_BY_CATEGORY });
         if leaves_machine {
-            check_may_leave(&args, confidential, detected.category == UNKNOWN || category.name == UNKNOWN)?;
+            check_may_leave(&args, sealed_because, detected.category == UNKNOWN || category.name == UNKNOWN)?;
         }
         let words = word_starts(&transcript.text).count();
         if words == 0 {
@@ -125,7 +134,7 @@ impl Tool for VoiceMemosSummarize {
             "summarizedBy": format!("local:{}", model.name()),
             "leftThisMachine": leaves_machine,
         });
-        let mut withheld = confidential.then_some(WITHHELD);
+        let mut withheld = sealed_because.map(|reason| format!("{reason}."));
         if args.files() {
             call.lock(App::Notes)?;
             let notebook = Notebook::open(call)?;
@@ -133,8 +142,9 @@ impl Tool for VoiceMemosSummarize {
             let html = summary.html(&origin(call, recording, &transcript), &category);
             result["note"] = create_in(&notebook, destination, &title, &html, confidential)?;
             if destination.access != Access::Open {
-                withheld = withheld
-                    .or(Some("The summary was filed in a read-blocked folder, so it is not returned."));
+                withheld = withheld.or(Some(
+                    "The summary was filed in a read-blocked folder, so it is not returned.".into(),
+                ));
             }
         }
         if let Some(list) = list {
@@ -169,15 +179,13 @@ fn choose_category(memos: &Memos<'_>, detected: &Classification, asked: Option<&
     (category, detected.confidential || is_confidential(name))
 }
 
-fn check_may_leave(args: &Args, confidential: bool, is_unknown: bool) -> Result<()> {
+fn check_may_leave(args: &Args, sealed_because: Option<&str>, is_unknown: bool) -> Result<()> {
     let next = match args.returns() {
         true => "Use `deliver: \"note\"` to file the summary instead",
         false => "Point HOMEPORT_LLM_URL at a model on this machine",
     };
-    if confidential {
-        return Err(Error::denied(format!(
-            "The recording is confidential, so its words never leave this machine. {next}."
-        )));
+    if let Some(reason) = sealed_because {
+        return Err(Error::denied(format!("{reason}. {next}.")));
     }
     if is_unknown && !args.confirm_may_leave_machine {
         return Err(Error::denied(format!(

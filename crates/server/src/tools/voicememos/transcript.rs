@@ -15,7 +15,7 @@ use crate::call::Call;
 use crate::paging::{self, PAGE_CHARS};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
 
-pub const WITHHELD: &str = "The recording is confidential, so its words are never returned.";
+const WITHHELD: &str = "The recording is confidential, so its words are never returned.";
 const NO_SPEECH: &str = "No speech was recognised in the recording.";
 const PREVIEW_CHARS: usize = 280;
 
