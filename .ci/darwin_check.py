@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 
 MACH_O_64, ARM64, EXECUTABLE = 0xFEEDFACF, 0x0100000C, 2
@@ -127,6 +128,9 @@ def expect(holds: bool, otherwise: str) -> None:
 
 
 if __name__ == "__main__":
-    {"stubs": write_stubs, "program": check_program, "bundle": check_bundle}[
-        sys.argv[1]
-    ](*sys.argv[2:])
+    commands: dict[str, Callable[..., None]] = {
+        "stubs": write_stubs,
+        "program": check_program,
+        "bundle": check_bundle,
+    }
+    commands[sys.argv[1]](*sys.argv[2:])

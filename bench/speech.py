@@ -16,7 +16,7 @@ import subprocess
 import tempfile
 import time
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -78,7 +78,7 @@ def main() -> None:
             compare(engines, audio, record(audio, parts, effect), options.runs)
 
 
-def compare(engines: dict[str, Callable[[Path], Run]], audio: Path, said: str, count: int) -> None:
+def compare(engines: Mapping[str, Callable[[Path], Run]], audio: Path, said: str, count: int) -> None:
     seconds = len(decode_audio(str(audio))) / 16_000
     # The engines take turns, so that other load falls on both.
     rounds = [{name: engine(audio) for name, engine in engines.items()} for _ in range(count)]
@@ -102,7 +102,7 @@ def record(audio: Path, parts: list[Path], effect: str) -> str:
     ]
     playlist = audio.with_suffix(".txt")
     playlist.write_text("".join(f"file '{path}'\n" for _, path in clips))
-    source = ["-f", "concat", "-safe", "0", "-i", playlist, "-filter_complex", effect]
+    source = ["-f", "concat", "-safe", "0", "-i", str(playlist), "-filter_complex", effect]
     subprocess.run(["ffmpeg", "-v", "error", "-y", *source, "-ar", "48000", "-b:a", "64k", audio], check=True)
     return " ".join(said for said, _ in clips)
 

@@ -37,7 +37,7 @@ def main(target: Path) -> None:
 def download(name: str) -> bytes:
     hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
     with urllib.request.urlopen(f"{hub}/{MODEL}/resolve/main/{name}", timeout=300) as response:
-        return response.read()
+        return bytes(response.read())
 
 
 def add_tokenizer(writer: gguf.GGUFWriter, first: int, last: int) -> None:
