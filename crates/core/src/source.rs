@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
 use crate::search::Indexed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -55,6 +56,11 @@ pub trait Source: Send + Sync {
 
     /// Loads whatever makes later calls fast. The daemon calls this in the background.
     fn warm(&self) {}
+
+    /// For a source whose reads may lag: catches up, so that a write is planned and guarded on what is there now.
+    fn catch_up(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A capability's state. The text of a failure says how to fix it.

@@ -102,4 +102,8 @@ impl<F: Format> Source for Library<F> {
         // A failure is reported by the call that meets it.
         let _ = self.snapshot();
     }
+
+    fn catch_up(&self) -> Result<()> {
+        self.current(true).map(drop)
+    }
 }

@@ -72,6 +72,11 @@ impl Sources {
         ]
     }
 
+    pub(crate) fn catch_up(&self, app: App) -> Result<()> {
+        let of_app = self.all().into_iter().filter(|(_, serves, _)| *serves == app);
+        of_app.filter_map(|(_, _, source)| source.ok()).try_for_each(Source::catch_up)
+    }
+
     pub(crate) fn restorer(&self, app: App) -> Result<&dyn Restore> {
         match app {
             App::Calendar => available(&self.calendar).map(|source| source as _),

@@ -11,6 +11,7 @@ use crate::{PASSWORD, agenda, event, eventually, home_for, march, on_both_server
 
 on_both_servers!(
     a_concurrent_edit_is_never_overwritten,
+    a_write_builds_on_what_changed_since_the_last_read,
     a_split_that_is_refused_halfway_is_rolled_back,
     a_split_cut_off_by_a_dying_server_is_rolled_back_once_it_is_up,
     reads_give_their_age_and_writes_fail_while_the_server_is_down,
@@ -63,6 +64,20 @@ fn a_concurrent_edit_is_never_overwritten(server: &mut Server) {
         assert!(error.contains("Someone else changed it"), "{error}");
         assert_eq!(agenda(session), [format!("02 {title}"), format!("09 {title}")]);
     }
+}
+
+fn a_write_builds_on_what_changed_since_the_last_read(server: &mut Server) {
+    let Scene { session, id, .. } = &mut scene(server);
+    let alarm = "BEGIN:VALARM\r\nACTION:DISPLAY\r\nDESCRIPTION:Theirs\r\nTRIGGER:-PT5M\r\nEND:VALARM\r\n";
+    server.put("pottery.ics", &event("pottery", "Pottery", alarm));
+    let updated =
+        session.ok("calendar_update_event", json!({ "id": id, "addAlarms": [{ "relativeOffset": -60 }] }));
+    assert_eq!(updated["updated"]["alarms"].as_array().unwrap().len(), 2, "{updated}");
+
+    let people = "ORGANIZER:mailto:ines@example.org\r\nATTENDEE:mailto:rui@example.org\r\n";
+    server.put("pottery.ics", &event("pottery", "Pottery", people));
+    let edit = session.call("calendar_update_event", json!({ "id": id, "notes": "secret" }));
+    assert_eq!(edit.is_error, server.kind == Kind::Xandikos, "{}", edit.text);
 }
 
 fn a_split_that_is_refused_halfway_is_rolled_back(server: &mut Server) {

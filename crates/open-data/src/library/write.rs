@@ -26,8 +26,8 @@ impl<F: Format> Library<F> {
     /// The item as the disk or the server has it now.
     pub fn open(&self, id: &str) -> Result<Opened<F::Item>> {
         let missing = || Error::not_found(format!("Nothing has the id {id} any more. Look it up again."));
-        let address = self.get(id)?.ok_or_else(missing)?.address.clone();
-        let resource = self.store.get(&address)?.ok_or_else(missing)?;
+        let known = self.get(id)?.ok_or_else(missing)?;
+        let resource = self.store.get(&known.address)?.ok_or_else(missing)?;
         let stored = {
             let mut index = self.current(false)?;
             if !index.is_at(&resource) {
@@ -36,6 +36,12 @@ impl<F: Format> Library<F> {
             }
             index.get(id).ok_or_else(missing)?
         };
+        // The edit was planned, and checked for attendees, on the item as it was known.
+        if stored.digest != known.digest {
+            return Err(Error::conflict(
+                "Someone else changed it just now, so nothing was written. Read it again and retry.",
+            ));
+        }
         let layout = Layout::of(&resource.bytes, self.store.content());
         let text = layout.document(&find(&layout, &stored)?.blocks).into_owned();
         Ok(Opened { stored, text })

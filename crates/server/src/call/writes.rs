@@ -156,6 +156,7 @@ impl Call<'_> {
             ))
         })?;
         self.server.recover(app)?;
+        self.server.sources.catch_up(app)?;
         self.writes.lock.replace(Some((app, lock)));
         Ok(())
     }
