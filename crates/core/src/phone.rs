@@ -1,13 +1,12 @@
 //! Phone numbers and other handles, compared the same way everywhere.
 //!
-//! The `phonenumber` crate supplies the numbering plans. Loading them is slow, so nothing asks for them until a
-//! number needs one. Its parser is not used: it takes the home region's trunk prefix off foreign numbers too.
+//! The `phonenumber` crate supplies the numbering plans, through build.rs. Its parser is not used: it takes the
+//! home region's trunk prefix off foreign numbers too.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
-use phonenumber::Metadata;
-use phonenumber::country::Id;
-use phonenumber::metadata::DATABASE;
+use regex_lite::Regex;
 
 use crate::text::fold;
 use crate::{Error, Result};
@@ -16,18 +15,42 @@ use crate::{Error, Result};
 const MIN_FULL_DIGITS: usize = 7;
 const E164_DIGITS: std::ops::RangeInclusive<usize> = 8..=15;
 
+include!(concat!(env!("OUT_DIR"), "/plans.rs"));
+
+struct Plan {
+    region: &'static str,
+    country_code: &'static str,
+    exit_code: Option<Prefix>,
+    trunk_prefix: Option<&'static str>,
+    /// Where there is more to a trunk prefix than fixed digits.
+    trunk_pattern: Option<Prefix>,
+    trunk_rewrite: Option<&'static str>,
+    /// Of a whole national number.
+    lengths: &'static [usize],
+}
+
+/// A pattern for the start of a number, compiled when first used.
+struct Prefix(&'static str, OnceLock<Regex>);
+
+impl Prefix {
+    fn regex(&self) -> &Regex {
+        self.1.get_or_init(|| Regex::new(self.0).expect("a test compiles every plan"))
+    }
+}
+
 /// Where national numbers belong. Without one, only numbers that start with `+` have an E.164 form.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Region(Option<Id>);
+pub struct Region(Option<usize>);
 
 impl Region {
     pub fn named(code: &str) -> Result<Region> {
-        let id = code.trim().to_ascii_uppercase().parse().map_err(|_| {
+        let found = PLANS.iter().position(|plan| plan.region.eq_ignore_ascii_case(code.trim()));
+        let plan = found.ok_or_else(|| {
             Error::invalid(format!(
                 "\"{code}\" is not a known region. Use a two-letter code such as PT or US."
             ))
         })?;
-        Ok(Region(Some(id)))
+        Ok(Region(Some(plan)))
     }
 
     /// `+` and digits, without the extension. The number need not be in service, but a national one must be whole:
@@ -44,8 +67,7 @@ impl Region {
         if digits.len() < MIN_FULL_DIGITS || digits.len() > 2 * E164_DIGITS.end() {
             return None;
         }
-        let region = self.0?;
-        national(DATABASE.by_id(region.as_ref())?, &digits)
+        national(&PLANS[self.0?], &digits)
     }
 
     /// Equal for two spellings of one phone number or e-mail address, and never empty.
@@ -73,11 +95,10 @@ fn international(digits: &str) -> Option<String> {
     }
     let (code, mut rest) = digits.split_at(country_code_len(digits));
     // People write +44 (0)20…, but in Italy the zero belongs to the number.
-    if let Some(after_zero) = rest.strip_prefix('0') {
-        let plans = DATABASE.by_code(&code.parse::<u16>().ok()?).unwrap_or_default();
-        if plans.iter().any(|plan| plan.national_prefix() == Some("0")) {
-            rest = after_zero;
-        }
+    if let Some(after_zero) = rest.strip_prefix('0')
+        && PLANS.iter().any(|plan| plan.country_code == code && plan.trunk_prefix == Some("0"))
+    {
+        rest = after_zero;
     }
     Some(format!("+{code}{rest}"))
 }
@@ -93,39 +114,28 @@ fn country_code_len(digits: &str) -> usize {
     }
 }
 
-fn national(plan: &Metadata, digits: &str) -> Option<String> {
-    let exit_code = plan.international_prefix().and_then(|prefix| prefix.find(digits));
-    if let Some(abroad) = exit_code.filter(|found| found.start() == 0).map(|found| &digits[found.end()..])
-        && let Some(number) = international(abroad)
-    {
+fn national(plan: &Plan, digits: &str) -> Option<String> {
+    let exit_code = plan.exit_code.as_ref().and_then(|prefix| prefix.regex().find(digits));
+    if let Some(number) = exit_code.and_then(|found| international(&digits[found.end()..])) {
         return Some(number);
     }
-    let code = plan.country_code().to_string();
+    let code = plan.country_code;
     let without_trunk = without_trunk_prefix(plan, digits);
-    let readings = [without_trunk.as_deref(), Some(digits), digits.strip_prefix(&code)];
-    let number = readings.into_iter().flatten().find(|reading| has_whole_length(plan, reading))?;
+    let readings = [without_trunk.as_deref(), Some(digits), digits.strip_prefix(code)];
+    let number = readings.into_iter().flatten().find(|reading| plan.lengths.contains(&reading.len()))?;
     international(&format!("{code}{number}"))
 }
 
 /// Some plans rewrite what follows the prefix too, as Argentina's does for mobiles.
-fn without_trunk_prefix<'a>(plan: &Metadata, digits: &'a str) -> Option<Cow<'a, str>> {
-    let Some(pattern) = plan.national_prefix_for_parsing() else {
-        return digits.strip_prefix(plan.national_prefix()?).map(Cow::from);
+fn without_trunk_prefix<'a>(plan: &Plan, digits: &'a str) -> Option<Cow<'a, str>> {
+    let Some(pattern) = plan.trunk_pattern.as_ref().map(Prefix::regex) else {
+        return digits.strip_prefix(plan.trunk_prefix?).map(Cow::from);
     };
     let groups = pattern.captures(digits)?;
-    let prefix = groups.get(0).filter(|prefix| prefix.start() == 0)?;
-    Some(match plan.national_prefix_transform_rule() {
+    Some(match plan.trunk_rewrite {
         Some(rule) if groups.get(groups.len() - 1).is_some() => pattern.replace(digits, rule),
-        _ => digits[prefix.end()..].into(),
+        _ => digits[groups[0].len()..].into(),
     })
-}
-
-fn has_whole_length(plan: &Metadata, number: &str) -> bool {
-    let kinds = plan.descriptors();
-    [kinds.mobile(), kinds.fixed_line(), kinds.toll_free(), kinds.voip(), kinds.uan()]
-        .into_iter()
-        .flatten()
-        .any(|kind| kind.possible_length().iter().any(|&length| usize::from(length) == number.len()))
 }
 
 /// Whether `typed` could be `e164` without its country code. For lookups that have no region to go by.
@@ -221,7 +231,10 @@ mod tests {
 
     #[test]
     fn every_regions_example_mobile_is_read_in_both_forms() {
-        for plan in DATABASE.iter() {
+        for prefix in PLANS.iter().flat_map(|plan| plan.exit_code.iter().chain(&plan.trunk_pattern)) {
+            prefix.regex();
+        }
+        for plan in phonenumber::metadata::DATABASE.iter() {
             let example = plan.descriptors().mobile().and_then(|mobile| mobile.example());
             let (Ok(region), Some(example)) = (Region::named(plan.id()), example) else { continue };
             let full = format!("+{}{example}", plan.country_code());
