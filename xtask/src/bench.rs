@@ -27,7 +27,7 @@ pub struct Bench {
     /// The small library and few rounds; by default only the parts that need nothing installed
     #[arg(long)]
     quick: bool,
-    /// The libraries of `tools` [default: all]
+    /// The libraries of `tools`; tenfold needs 5 GB of disk [default: small,large]
     #[arg(long, value_delimiter = ',')]
     scales: Vec<Scale>,
     /// Repeat an earlier run's libraries [default: random]
@@ -47,7 +47,7 @@ enum Part {
     Peers,
     /// The size of tools/list and of typical results
     Tokens,
-    /// Every tool, through every transport, at three scales
+    /// Every tool, through every transport, warm and cold
     Tools,
     /// 32 clients at once; needs what .ci/setup/speech.sh installs
     Load,
@@ -90,7 +90,7 @@ impl Bench {
             let scales = match (self.scales.is_empty(), self.quick) {
                 (false, _) => self.scales,
                 (true, true) => vec![Scale::Small],
-                (true, false) => vec![Scale::Small, Scale::Large, Scale::Tenfold],
+                (true, false) => vec![Scale::Small, Scale::Large],
             };
             scales.into_iter().try_for_each(|scale| tools::run(&Library::new(&setup, scale)?))?;
         }
@@ -117,7 +117,7 @@ fn speech(setup: &Setup) -> Result<()> {
 }
 
 fn build() -> Result<PathBuf> {
-    succeed(Command::new(env!("CARGO")).args(["build", "--release", "--locked"]).current_dir(project()))?;
+    succeed(crate::dist::cargo().args(["build", "--release", "--locked"]).current_dir(project()))?;
     Ok(env::current_exe()?.with_file_name("../release/homeport"))
 }
 

@@ -6,9 +6,9 @@ use std::collections::HashMap;
 use homeport_core::notes::guard::{Access, by_folder};
 use homeport_core::notes::{Note, NoteFolder, NoteFormat};
 use homeport_core::search::Query;
-use homeport_core::source::App;
+use homeport_core::source::{App, Shared};
 use homeport_core::time::render_instant;
-use homeport_core::{Error, Result};
+use homeport_core::{Error, Result, parallel};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -117,8 +117,16 @@ impl Tool for NotesQuery {
 
         let with_bodies = args.search_body && !query.is_empty();
         let all = notebook.listed(with_bodies)?;
-        let readable = notebook.guard.readable(&all.items, is_wanted);
-        let matching = readable.filter(|note| query.is_empty() || query.matches(note.folded()));
+        let readable: Vec<_> = notebook.guard.readable(&all.items, is_wanted).collect();
+        let is_match = |note: &&Shared<Note>| query.is_empty() || query.matches(note.folded());
+        // Titles are searched in less time than a thread takes to start.
+        let matches = if with_bodies {
+            parallel::map(&readable, is_match)
+        } else {
+            readable.iter().map(is_match).collect()
+        };
+        let matching =
+            readable.into_iter().zip(matches).filter_map(|(note, is_match)| is_match.then_some(note));
         let mut hits: Vec<_> = matching.map(|note| (Reverse(note.modified), note)).collect();
         hits.sort_unstable_by(|one, other| one.0.cmp(&other.0).then_with(|| one.1.id.cmp(&other.1.id)));
 

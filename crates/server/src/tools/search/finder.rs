@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use homeport_core::Result;
 use homeport_core::calendar::{Event, Occurrence};
 use homeport_core::contacts::Contact;
 use homeport_core::search::rank::Standing;
 use homeport_core::search::{Query, Relevance, Searchable, fold_fields};
 use homeport_core::source::{App, Shared};
 use homeport_core::time::{Moment, Window, render_instant};
+use homeport_core::{Result, parallel};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -238,13 +238,13 @@ impl<'a> Finder<'a> {
 
     fn notes(self) -> Hits<'a> {
         let notebook = Rc::new(Notebook::open(self.call)?);
-        let hits = notebook.searchable()?.into_iter().filter_map(|note| {
-            self.standing(Relevance::default(), note.modified, note.modified)?;
-            let standing = self.standing(
-                self.relevance(note.folded(), || note.fields())?,
-                note.modified,
-                note.modified,
-            )?;
+        let mut notes = notebook.searchable()?;
+        notes.retain(|note| self.standing(Relevance::default(), note.modified, note.modified).is_some());
+        let Finder { query, person, .. } = self;
+        let relevances =
+            parallel::map(&notes, |note| relevance_to(query, person, note.folded(), || note.fields()));
+        let hits = notes.into_iter().zip(relevances).filter_map(|(note, relevance)| {
+            let standing = self.standing(relevance?, note.modified, note.modified)?;
             let notebook = Rc::clone(&notebook);
             let row = move || {
                 let snippet = notebook
@@ -331,9 +331,7 @@ impl<'a> Finder<'a> {
     }
 
     fn relevance<'t>(self, folded: &str, fields: impl Fn() -> Vec<&'t str>) -> Option<Relevance> {
-        self.query
-            .relevance(folded)
-            .filter(|_| self.person.is_none_or(|person| person.named_in(folded, fields).is_some()))
+        relevance_to(self.query, self.person, folded, fields)
     }
 
     /// `None` outside the window. Something with no date is only in a window that has no bounds.
@@ -375,6 +373,15 @@ impl<'a> Finder<'a> {
         view["title"] = row.title.into();
         view
     }
+}
+
+fn relevance_to<'t>(
+    query: &Query,
+    person: Option<&Person>,
+    folded: &str,
+    fields: impl Fn() -> Vec<&'t str>,
+) -> Option<Relevance> {
+    query.relevance(folded).filter(|_| person.is_none_or(|person| person.named_in(folded, fields).is_some()))
 }
 
 fn card_fields(contact: &Contact) -> Vec<&str> {
