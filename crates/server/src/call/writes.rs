@@ -1,7 +1,7 @@
 //! How a tool writes: one app at a time, in steps that happen whole or not at all.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use homeport_core::calendar::Occurrence;
 use homeport_core::collection::Collection;
@@ -12,6 +12,7 @@ use homeport_core::reminders::Reminder;
 use homeport_core::source::{App, Listing, Shared};
 use homeport_core::{Error, ErrorKind, Result};
 use homeport_system::files::Lock;
+use parking_lot::{FairMutex, FairMutexGuard};
 use serde_json::Value;
 
 use super::{Call, Quota, Subject};
@@ -21,10 +22,13 @@ use crate::state::journal::{ChangeHeader, StepRecorder};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(90);
 
+/// By app. This process's writers queue here in order, so that only the first of them polls for the file lock.
+static QUEUES: [FairMutex<()>; App::ALL.len()] = [const { FairMutex::new(()) }; App::ALL.len()];
+
 #[derive(Default)]
 pub struct Writes {
     /// At most one, so that two calls can never wait for each other.
-    lock: RefCell<Option<(App, Lock)>>,
+    lock: RefCell<Option<(App, Lock, FairMutexGuard<'static, ()>)>>,
     checked_for_recovery: RefCell<Vec<App>>,
     change_id: OnceCell<String>,
     undoes: OnceCell<String>,
@@ -145,19 +149,23 @@ impl Call<'_> {
     /// Takes the app's write lock, which the gate has already done for the tool's own app. After
     /// [`let_others_pass`](Self::let_others_pass), call this before reading what a write depends on.
     pub fn lock(&self, app: App) -> Result<()> {
-        if self.writes.lock.borrow().as_ref().is_some_and(|(held, _)| *held == app) {
+        if self.writes.lock.borrow().as_ref().is_some_and(|(held, ..)| *held == app) {
             return Ok(());
         }
         self.unlock();
-        let lock = self.server.state.lock(app.name(), LOCK_PATIENCE)?.ok_or_else(|| {
+        let busy = || {
             Error::unavailable(format!(
                 "Another write to {} is taking long. Nothing was done; try again.",
                 app.name()
             ))
-        })?;
+        };
+        let deadline = Instant::now() + LOCK_PATIENCE;
+        let turn = QUEUES[app as usize].try_lock_until(deadline).ok_or_else(busy)?;
+        let patience = deadline.saturating_duration_since(Instant::now());
+        let lock = self.server.state.lock(app.name(), patience)?.ok_or_else(busy)?;
         self.server.recover(app)?;
         self.server.sources.catch_up(app)?;
-        self.writes.lock.replace(Some((app, lock)));
+        self.writes.lock.replace(Some((app, lock, turn)));
         Ok(())
     }
 
