@@ -109,7 +109,7 @@ impl Setup {
 }
 
 fn speech(setup: &Setup) -> Result<()> {
-    let programs = python::environment(setup, "faster-whisper", &["safetensors"])?;
+    let programs = python::environment(setup, "faster-whisper==1.2.1", &["safetensors", python::TOKENIZERS])?;
     println!("\n## Transcription\n");
     let mut script = Command::new(programs.join("python"));
     script.arg(project().join("bench/speech.py")).args(["--runs", "1", "--binary"]).arg(&setup.binary);

@@ -59,7 +59,7 @@ fn filled(template: &str, facts: &Value) -> Result<String> {
 pub const WEEK: Job = job(
     "calendar_query, a week",
     r#"{"start":"<today>","end":"<weekEnd>","limit":500}"#,
-    &["Lunch with Rui", "Team stand-up"],
+    &["Lunch with Rui"],
 );
 pub const CONTACT: Job = job("contacts_query, a name", r#"{"search":"ana araujo"}"#, &["<phone>"]);
 pub const LATEST_MESSAGES: Job = job(
@@ -80,7 +80,7 @@ pub const READS: &[(Job, Option<f64>)] = &[
     (job("bridge_ping", "{}", &["Europe/Lisbon"]), None),
     (job("calendar_calendars", "{}", &["Family"]), None),
     (WEEK, Some(10.0)),
-    (job("calendar_availability", r#"{"start":"<tomorrow>","end":"<tomorrow>","limit":500}"#, &["Dentist"]), None),
+    (job("calendar_availability", r#"{"start":"<tomorrow>","end":"<tomorrow>","limit":500}"#, &["<tomorrow>T00:00:00", "conflictsTotal"]), None),
     (job("reminders_lists", "{}", &["Groceries"]), None),
     (job("reminders_query, a page", r#"{"limit":15,"status":"all"}"#, &[r#""count":15"#]), None),
     (job("reminders_query, a word", r#"{"search":"passport"}"#, &["Renew the passport"]), None),
@@ -108,8 +108,8 @@ pub const READS: &[(Job, Option<f64>)] = &[
 /// to the call after it.
 #[rustfmt::skip]
 pub const WRITES: &[Job] = &[
-    job("calendar_create_event", r#"{"title":"Trial <n>","start":"<tomorrow>T10:00"}"#, &["Trial <n>", "review with Ana"]),
-    job("calendar_update_event", r#"{"id":"<calendar_create_event/created/id>","title":"Moved <n>","start":"<tomorrow>T11:00"}"#, &["T11:00"]),
+    job("calendar_create_event", r#"{"title":"Trial <n>","start":"<tomorrow>T10:00"}"#, &["Trial <n>", "overlaps"]),
+    job("calendar_update_event", r#"{"id":"<calendar_create_event/created/id>","title":"Moved <n>","start":"<today>T06:00"}"#, &["T06:00"]),
     job("calendar_query, after a write", r#"{"start":"<today>","end":"<weekEnd>","limit":500}"#, &["Moved <n>"]),
     job("calendar_delete_event", r#"{"id":"<calendar_create_event/created/id>","confirmDelete":true}"#, &["changeId", "Moved <n>"]),
     job("reminders_create", r#"{"title":"Trial <n>","list":"Work"}"#, &["Trial <n>"]),

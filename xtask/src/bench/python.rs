@@ -7,6 +7,8 @@ use homeport_invented::Result;
 
 use super::{Setup, succeed};
 
+pub const TOKENIZERS: &str = "tokenizers==0.23.3";
+
 /// The `bin` folder of an environment that holds `package` and `beside`, which are pip's requirements.
 pub fn environment(setup: &Setup, package: &str, beside: &[&str]) -> Result<PathBuf> {
     let folder = setup.tools.join("bench").join(name_of(package));

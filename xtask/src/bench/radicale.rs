@@ -37,7 +37,8 @@ impl Radicale {
                 for item in fs::read_dir(collection.path())? {
                     let item = item?;
                     if item.path().extension().is_some() {
-                        fs::hard_link(item.path(), copy.join(item.file_name()))?;
+                        // Not a hard link, which Homeport would have to check on every call.
+                        fs::copy(item.path(), copy.join(item.file_name()))?;
                     }
                 }
                 collections.push(name);

@@ -26,7 +26,8 @@ pub fn run(library: &Library) -> Result<()> {
     let (unit, counts): (_, Vec<usize>) = if library.setup.quick {
         ("Tokens, guessed at 3 bytes each", texts.iter().map(|text| text.len() / 3).collect())
     } else {
-        let mut count = Command::new(python::environment(library.setup, "tokenizers", &[])?.join("python"));
+        let mut count =
+            Command::new(python::environment(library.setup, python::TOKENIZERS, &[])?.join("python"));
         let counted =
             count.args(["-c", COUNT]).arg(home.write("texts.json", json!(texts).to_string())).output()?;
         let failed = |_| format!("cannot count tokens: {}", String::from_utf8_lossy(&counted.stderr));
