@@ -10,6 +10,7 @@ use homeport_core::{Error, Result};
 use crate::policy::Policy;
 use crate::server::Server;
 use crate::sources::available;
+use crate::tools::agenda::is_named;
 
 impl Server {
     /// Loads each source, and returns what it could not read.
@@ -52,9 +53,9 @@ impl Server {
     fn names_note_folder(&self, names: Names) -> Result<bool> {
         let hidden = Hidden { write_only_note_folders: names, ..Hidden::default() };
         let guard = Guard::new(available(&self.sources.notes)?.folders()?, &hidden);
-        let is_named =
+        let counts =
             |folder: &NoteFolder| !folder.is_trash || hidden.write_only_note_folders.contains(folder.name());
-        Ok(guard.folders().any(|guarded| guarded.access != Access::Open && is_named(&guarded.folder)))
+        Ok(guard.folders().any(|guarded| guarded.access != Access::Open && counts(&guarded.folder)))
     }
 
     fn names_chat(&self, names: Names) -> Result<bool> {
@@ -69,9 +70,5 @@ impl Server {
 }
 
 fn names_collection(source: &dyn Collections, names: &Names) -> Result<bool> {
-    Ok(source
-        .collections()?
-        .items
-        .iter()
-        .any(|collection| names.contains(&collection.title) || names.contains(&collection.id)))
+    Ok(source.collections()?.items.iter().any(|collection| is_named(names, collection)))
 }

@@ -7,4 +7,4 @@ mod places;
 pub mod recurrence;
 mod visible;
 
-pub use visible::Visible;
+pub use visible::{Kind, Visible, is_named};

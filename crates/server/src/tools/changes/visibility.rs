@@ -3,27 +3,26 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use homeport_core::Result;
-use homeport_core::collection::Collections;
+use homeport_core::collection::Collection;
 use homeport_core::notes::guard::Access;
 use homeport_core::source::App;
 
 use crate::call::{Call, Subject};
 use crate::state::journal::Change;
+use crate::tools::agenda::{Kind, is_named};
 use crate::tools::notes::Notebook;
 
 pub fn is_hidden(call: &Call<'_>, change: &Change) -> bool {
     Sight::new(call).of(change) == Access::Hidden
 }
 
-/// Of collections, by id.
-type Titles = OnceCell<Option<HashMap<String, String>>>;
+type CollectionsById = HashMap<String, Collection>;
 
 /// Opens each app once, and only if something is hidden in it. An app that cannot be opened shows nothing.
 pub struct Sight<'a> {
     call: &'a Call<'a>,
-    calendars: Titles,
-    lists: Titles,
+    calendars: OnceCell<Option<CollectionsById>>,
+    lists: OnceCell<Option<CollectionsById>>,
     notebook: OnceCell<Option<Notebook<'a>>>,
 }
 
@@ -44,7 +43,8 @@ impl<'a> Sight<'a> {
             return Access::Hidden;
         }
         let access = match app {
-            App::Calendar | App::Reminders => self.in_collections(app, subject),
+            App::Calendar => self.in_collections(Kind::Calendar, subject),
+            App::Reminders => self.in_collections(Kind::List, subject),
             App::Notes => self.in_notes(subject),
             _ => Access::Open,
         };
@@ -52,41 +52,36 @@ impl<'a> Sight<'a> {
         if self.call.hidden().sealed.contains(&subject.id) { access.min(Access::WriteOnly) } else { access }
     }
 
-    fn in_collections(&self, app: App, subject: &Subject) -> Access {
-        let (hidden, titles) = match app {
-            App::Calendar => (&self.call.hidden().calendars, &self.calendars),
-            _ => (&self.call.hidden().lists, &self.lists),
-        };
+    fn in_collections(&self, kind: Kind, subject: &Subject) -> Access {
+        let hidden = kind.hidden(self.call);
         if hidden.is_empty() {
             return Access::Open;
         }
-        let Some(titles) = titles.get_or_init(|| self.titles(app).ok()) else { return Access::Hidden };
+        let Some(known) = self.collections(kind) else { return Access::Hidden };
         let is_hidden =
-            |id: &String| hidden.contains(id) || titles.get(id).is_some_and(|title| hidden.contains(title));
+            |id: &String| hidden.contains(id) || known.get(id).is_some_and(|one| is_named(hidden, one));
         // The subject may itself be a collection, and one that is gone is known only by its title.
         let concealed = subject.places.iter().chain([&subject.id]).any(is_hidden)
             || hidden.contains(&subject.title)
-                && subject.places.iter().all(|id| *id == subject.id || !titles.contains_key(id))
-            || self.place_now(app, &subject.id).as_ref().is_some_and(is_hidden);
+                && subject.places.iter().all(|id| *id == subject.id || !known.contains_key(id))
+            || self.place_now(kind, &subject.id).as_ref().is_some_and(is_hidden);
         if concealed { Access::Hidden } else { Access::Open }
     }
 
-    fn titles(&self, app: App) -> Result<HashMap<String, String>> {
-        let source: &dyn Collections =
-            if app == App::Calendar { self.call.calendar()? } else { self.call.reminders()? };
-        Ok(source
-            .collections()?
-            .items
-            .into_iter()
-            .map(|collection| (collection.id, collection.title))
-            .collect())
+    fn collections(&self, kind: Kind) -> Option<&CollectionsById> {
+        let load = || {
+            let all = kind.source(self.call).ok()?.collections().ok()?.items;
+            Some(all.into_iter().map(|one| (one.id.clone(), one)).collect())
+        };
+        let kept = if kind == Kind::Calendar { &self.calendars } else { &self.lists };
+        kept.get_or_init(load).as_ref()
     }
 
     /// The owner may have moved the item somewhere hidden since.
-    fn place_now(&self, app: App, id: &str) -> Option<String> {
-        match app {
-            App::Calendar => Some(self.call.calendar().ok()?.event(id).ok()??.event.calendar_id.clone()),
-            _ => Some(self.call.reminders().ok()?.reminder(id).ok()??.list_id.clone()),
+    fn place_now(&self, kind: Kind, id: &str) -> Option<String> {
+        match kind {
+            Kind::Calendar => Some(self.call.calendar().ok()?.event(id).ok()??.event.calendar_id.clone()),
+            Kind::List => Some(self.call.reminders().ok()?.reminder(id).ok()??.list_id.clone()),
         }
     }
 
