@@ -107,7 +107,7 @@ pub fn run() -> Result<ExitCode> {
 }
 
 fn serve_by_default() -> Result<ExitCode> {
-    if let Some(port) = std::env::var("HOMEPORT_HTTP_PORT").ok().filter(|port| !port.is_empty()) {
+    if let Some(port) = config::variable(serve::PORT_VARIABLE) {
         let not_a_port = |_| {
             Error::invalid(format!(
                 "HOMEPORT_HTTP_PORT is \"{port}\". Set it to a port such as 8765, or unset it for stdio."

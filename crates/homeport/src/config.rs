@@ -66,12 +66,12 @@ impl Config {
 
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::new(self.home.clone(), self.zone.clone());
-        if let Some(user_home) =
-            std::env::home_dir().filter(|_| cfg!(target_os = "macos") && variable("HOMEPORT_HOME").is_none())
+        if let Some(user_home) = std::env::home_dir()
+            .filter(|_| cfg!(target_os = "macos") && path_variable("HOMEPORT_HOME").is_none())
         {
             settings.audit_log = user_home.join("Library/Logs/homeport-audit.log");
         }
-        settings.places = variable("HOMEPORT_PLACES").unwrap_or(settings.places);
+        settings.places = path_variable("HOMEPORT_PLACES").unwrap_or(settings.places);
         settings.region = self.region;
         settings.tools.clone_from(&self.file.tools);
         settings.raw = switched_on("HOMEPORT_RAW");
@@ -87,26 +87,35 @@ impl Config {
 
 /// The state folder.
 pub fn home() -> Result<PathBuf> {
-    if let Some(chosen) = variable("HOMEPORT_HOME") {
+    if let Some(chosen) = path_variable("HOMEPORT_HOME") {
         return std::path::absolute(&chosen).map_err(|cause| files::failure("find", &chosen, &cause));
     }
     let user_home =
         std::env::home_dir().ok_or_else(|| Error::invalid("There is no home folder. Set HOMEPORT_HOME."))?;
     let data = match cfg!(target_os = "macos") {
         true => user_home.join("Library/Application Support"),
-        false => variable("XDG_DATA_HOME")
-            .filter(|path| path.is_absolute())
-            .unwrap_or(user_home.join(".local/share")),
+        false => xdg_folder("XDG_DATA_HOME").unwrap_or(user_home.join(".local/share")),
     };
     Ok(data.join("homeport"))
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
+/// An empty variable counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Likewise, but a path need not be UTF-8.
+fn path_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
+/// The XDG specification has a relative path ignored.
+pub fn xdg_folder(name: &str) -> Option<PathBuf> {
+    path_variable(name).filter(|path| path.is_absolute())
+}
+
 fn switched_on(name: &str) -> bool {
-    std::env::var(name).is_ok_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
+    variable(name).is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
 }
 
 pub fn system_zone() -> TimeZone {

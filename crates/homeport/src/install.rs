@@ -19,11 +19,9 @@ use self::plan::{Plan, Step};
 use self::tailscale::Serve;
 pub use self::tailscale::{ask_tailscale, status as tailscale_status};
 use crate::commands::say;
+use crate::commands::serve::{DEFAULT_PORT, PORT_VARIABLE, PREFIX_FILE};
 use crate::platform;
 
-const DEFAULT_PORT: u16 = 8765;
-const PORT_VARIABLE: &str = "HOMEPORT_HTTP_PORT";
-const PREFIX_FILE: &str = "http-prefix";
 /// The service gets these from the shell that installs it, and keeps them through upgrades.
 const PASSED_ON: [&str; 4] = ["PATH", "HOMEPORT_LLM_URL", "HOMEPORT_LLM_MODEL", "HOMEPORT_AUTO_ROUTE"];
 

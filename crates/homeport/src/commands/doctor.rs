@@ -33,7 +33,7 @@ pub fn run() -> Result<ExitCode> {
         }
         Err(error) => checks.push(("config", Status::Unavailable(error.to_string()))),
     }
-    let model_is_chosen = std::env::var_os("HOMEPORT_LLM_URL").is_some_and(|url| !url.is_empty());
+    let model_is_chosen = config::variable("HOMEPORT_LLM_URL").is_some();
     let mut failed = false;
     for (name, status) in checks {
         let fails = status.is_failure() && (name != OPTIONAL || model_is_chosen);

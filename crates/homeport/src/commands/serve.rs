@@ -11,12 +11,14 @@ use homeport_system::files;
 use crate::config::Config;
 use crate::platform;
 
+pub const DEFAULT_PORT: u16 = 8765;
+pub const PORT_VARIABLE: &str = "HOMEPORT_HTTP_PORT";
 pub const PREFIX_FILE: &str = "http-prefix";
 
 #[derive(clap::Args)]
 pub struct Serve {
     /// The port on 127.0.0.1; 0 picks a free one
-    #[arg(long, env = "HOMEPORT_HTTP_PORT", default_value_t = 8765)]
+    #[arg(long, env = PORT_VARIABLE, default_value_t = DEFAULT_PORT)]
     pub port: u16,
 }
 

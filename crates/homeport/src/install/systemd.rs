@@ -7,6 +7,7 @@ use homeport_system::files;
 
 use super::Variables;
 use super::plan::{Plan, Step, owned, text};
+use crate::config::xdg_folder;
 
 const UNIT: &str = "homeport.service";
 const ADVICE: &str =
@@ -59,6 +60,6 @@ fn quoted(text: &str) -> String {
 }
 
 fn unit_file(home: &Path) -> PathBuf {
-    let settings = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let settings = xdg_folder("XDG_CONFIG_HOME");
     settings.unwrap_or_else(|| home.join(".config")).join("systemd/user").join(UNIT)
 }

@@ -9,7 +9,7 @@ use homeport_core::{Error, Result};
 use homeport_models::chat::ChatEndpoint;
 use homeport_models::speech::{HUB, Origin, Settings, Size, Whisper};
 
-use crate::config::Config;
+use crate::config::{Config, variable};
 
 #[derive(Default, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -55,8 +55,4 @@ pub fn whisper(config: &Config) -> Result<Whisper> {
 pub fn language_model(_: &Config) -> Result<Arc<dyn LanguageModel>> {
     let (url, model) = (variable("HOMEPORT_LLM_URL"), variable("HOMEPORT_LLM_MODEL"));
     Ok(Arc::new(ChatEndpoint::new(url.as_deref(), model.as_deref())))
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
