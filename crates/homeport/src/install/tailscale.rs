@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use super::plan::{Plan, output_within};
 use super::{Owner, port_in, stored_prefix};
 use crate::platform;
+use crate::tailnet::Tailnet;
 
 const APP_PROGRAM: &str = "/Applications/Tailscale.app/Contents/MacOS/Tailscale";
 const PROBE_DEADLINE: Duration = Duration::from_secs(5);
@@ -84,7 +85,7 @@ fn probe(state: &Path) -> Result<Status> {
 impl Serve {
     pub fn now() -> Result<Self> {
         let program = program()?;
-        let settings: Option<Settings> = ask(&[&program, "serve", "status", "--json"])?;
+        let settings: Option<Settings> = ask_tailscale(&["serve", "status", "--json"])?;
         let Settings { web, allow_funnel } = settings.unwrap_or_default();
         let site = web.into_iter().find(|(address, _)| address.ends_with(":443"));
         Ok(Self {
@@ -115,16 +116,12 @@ impl Serve {
                  another port, or stop it with `tailscale serve --https=443 --set-path=/ off`.",
             ));
         }
-        let status: serde_json::Value = ask(&[&self.program, "status", "--json"])?;
-        let Some(host) = status["Self"]["DNSName"].as_str().filter(|_| status["BackendState"] == "Running")
-        else {
-            return Err(Error::unavailable("Tailscale is not connected. Log in to it, then try again."));
-        };
+        let endpoint = Tailnet::ask()?.endpoint();
         plan.run(
             &[&self.program, "serve", "--bg", "--https=443", &target(port, prefix)],
             "Turn on HTTPS certificates in Tailscale's admin console. On Linux, also run `sudo tailscale set --operator=$USER`.",
         );
-        Ok(format!("https://{}/mcp", host.trim_end_matches('.')))
+        Ok(endpoint)
     }
 
     pub fn withdraw(&self, plan: &mut Plan) {
@@ -149,15 +146,12 @@ fn program() -> Result<String> {
     Path::new(APP_PROGRAM).is_file().then(|| APP_PROGRAM.to_owned()).ok_or_else(missing)
 }
 
-/// The JSON that `tailscale` prints for these arguments.
+/// The JSON that `tailscale` prints. Its own words are left out of errors, since they could quote the prefix.
 pub fn ask_tailscale<T: DeserializeOwned>(arguments: &[&str]) -> Result<T> {
-    ask(&[&[program()?.as_str()], arguments].concat())
-}
-
-/// Tailscale's own words are left out of errors, since they could quote the prefix.
-fn ask<T: DeserializeOwned>(command: &[&str]) -> Result<T> {
+    let program = program()?;
+    let command = [&[program.as_str()], arguments].concat();
     let answer =
-        output_within(command, PROBE_DEADLINE).ok().and_then(|json| serde_json::from_str(&json).ok());
+        output_within(&command, PROBE_DEADLINE).ok().and_then(|json| serde_json::from_str(&json).ok());
     answer
         .ok_or_else(|| Error::unavailable("Tailscale does not answer. Start it and log in, then try again."))
 }
