@@ -7,6 +7,7 @@ pub mod mock;
 mod session;
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 pub use daemon::{Daemon, HttpReply};
 pub use home::Home;
@@ -37,4 +38,22 @@ pub fn fixtures(relative: &str) -> PathBuf {
 /// A variable that a script in `.ci/setup` exports.
 pub fn required_variable(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run this test through .ci/external"))
+}
+
+/// The limit only keeps a failure from hanging.
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        match found() {
+            Some(value) => return value,
+            None => assert!(started.elapsed() < Duration::from_secs(120), "gave up waiting: {what}"),
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    wait_for(what, || holds().then_some(()));
 }

@@ -12,9 +12,8 @@ mod tickets;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
-use homeport_testkit::{Daemon, Home, home, required_variable};
+use homeport_testkit::{Daemon, Home, home, required_variable, wait_for};
 use proxy::Proxy;
 use serde_json::{Value, json};
 
@@ -60,19 +59,6 @@ fn modern(mut params: Value) -> Value {
         "io.modelcontextprotocol/clientInfo": { "name": "test", "version": "0" },
     });
     params
-}
-
-/// The limit only keeps a failure from hanging.
-#[track_caller]
-fn wait_for<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        match found() {
-            Some(value) => return value,
-            None => assert!(started.elapsed() < Duration::from_secs(120), "still waiting for {what}"),
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 /// A file in this folder.

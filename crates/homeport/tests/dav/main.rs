@@ -7,9 +7,7 @@ mod protocol;
 mod servers;
 mod stub;
 
-use std::time::{Duration, Instant};
-
-use homeport_testkit::{Home, Session};
+use homeport_testkit::{Home, Session, eventually};
 use serde_json::{Value, json};
 
 const PASSWORD: &str = "sésame: open";
@@ -50,13 +48,4 @@ fn event(uid: &str, title: &str, more: &str) -> String {
          DTSTAMP:20270101T000000Z\r\nDTSTART:20270302T180000Z\r\nDTEND:20270302T190000Z\r\nSUMMARY:{title}\r\n\
          {more}END:VEVENT\r\nEND:VCALENDAR\r\n"
     )
-}
-
-#[track_caller]
-fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(40);
-    while !holds() {
-        assert!(Instant::now() < deadline, "never happened: {what}");
-        std::thread::sleep(Duration::from_millis(100));
-    }
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use homeport_testkit::eventually;
+
 use super::*;
 
 #[test]
@@ -95,11 +97,7 @@ fn the_daemon_routes_by_itself_and_audits_each_move() {
     let model = Model::voting(&[("rake", ["Garden"; 3]), ("post", ["Errands"; 3])]);
     let home = with_inbox(&["rake", "post"], &model).env("HOMEPORT_AUTO_ROUTE", "1");
     let _daemon = home.daemon();
-    let mut patience = 0..1200;
-    while home.audit().len() < 2 {
-        patience.next().expect("two audited moves");
-        std::thread::sleep(Duration::from_millis(50));
-    }
+    eventually("two moves are audited", || home.audit().len() >= 2);
     let audit = json!(home.audit());
     assert_eq!(sorted(column(&audit, "to")), ["Errands", "Garden"]);
     assert_eq!((column(&audit, "transport"), column(&audit, "votes")), (vec!["observer"; 2], vec!["3/3"; 2]));

@@ -1,6 +1,6 @@
 //! The daemon's job that files new recordings. Each start of the daemon makes one pass.
 
-use std::time::Duration;
+use homeport_testkit::wait_for;
 
 use super::*;
 
@@ -8,14 +8,10 @@ use super::*;
 #[track_caller]
 fn pass_until(home: &Home, pointer: &str) -> Value {
     let _daemon = home.daemon();
-    for _ in 0..6_000 {
-        let text = std::fs::read_to_string(home.path("watch-state.json")).unwrap_or_default();
-        if let Some(state) = text.parse::<Value>().ok().filter(|state| state.pointer(pointer).is_some()) {
-            return state;
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    panic!("the watcher never wrote {pointer}");
+    wait_for(pointer, || {
+        let state: Value = std::fs::read_to_string(home.path("watch-state.json")).ok()?.parse().ok()?;
+        state.pointer(pointer).is_some().then_some(state)
+    })
 }
 
 #[test]
