@@ -78,11 +78,18 @@ impl Install {
         let mut variables = owner.service_variables()?;
         let former_port = port_in(&variables);
         let port = self.port.unwrap_or(former_port);
+        let keeps_port = variables.contains_key(PORT_VARIABLE) && port == former_port;
         variables
             .extend(PASSED_ON.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))));
         variables.insert(PORT_VARIABLE.to_owned(), port.to_string());
 
         let mut plan = Plan::default();
+        // A plan for another system starts nothing here, so this machine's ports say nothing about it.
+        let starts_here = self.options.system.is_none();
+        if starts_here && !keeps_port {
+            // Or whatever listens there would pass for the service.
+            plan.push(Step::ExpectFreePort(port));
+        }
         let mut prefix = stored_prefix(state)?;
         if owner.system == System::Macos && prefix.is_none() && platform::other_login_accounts("dscl") {
             let made = prefix.insert(random_hex(16));
@@ -102,6 +109,10 @@ impl Install {
         let url = publishes
             .then(|| serve?.publish(&mut plan, [former_port, port], prefix.as_deref()))
             .transpose()?;
+        if starts_here {
+            // After publishing, since a second try would no longer know the former port.
+            plan.push(Step::AwaitListener(port, owner.see_log()));
+        }
         plan.secret = prefix;
         if plan.carry_out(self.options.dry_run)? {
             say(next_steps(&owner, port, url.as_deref()));
@@ -140,6 +151,13 @@ impl Owner {
         let home =
             std::env::home_dir().ok_or_else(|| Error::invalid("There is no home folder. Set HOME."))?;
         Ok(Self { system: system.unwrap_or(this_system), home })
+    }
+
+    fn see_log(&self) -> &'static str {
+        match self.system {
+            System::Macos => launchd::SEE_LOG,
+            System::Linux => systemd::SEE_LOG,
+        }
     }
 
     /// Homeport's variables in the installed service, if there is one.

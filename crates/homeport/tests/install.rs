@@ -1,10 +1,12 @@
 //! `install`, `uninstall` and `grant`, in a temporary home with nothing on the PATH but stand-in programs.
 
 use std::fs;
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
+use homeport_testkit::eventually;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -15,13 +17,18 @@ const UNIT: &str = ".config/systemd/user/homeport.service";
 
 struct Machine {
     root: TempDir,
-    system: &'static str,
+    /// What to plan for. Without one, `install` also looks at the service's port.
+    system: Option<&'static str>,
 }
 
 impl Machine {
     fn new(system: &'static str) -> Machine {
+        Machine { system: Some(system), ..Machine::native() }
+    }
+
+    fn native() -> Machine {
         let root = tempfile::Builder::new().prefix("zoë 100% ").tempdir().unwrap();
-        let machine = Machine { root, system };
+        let machine = Machine { root, system: None };
         for name in ["codesign", "openssl", "security", "systemctl"] {
             machine.program(name, "");
         }
@@ -73,11 +80,7 @@ impl Machine {
         let mut command = Command::new(env!("CARGO_BIN_EXE_homeport"));
         command.env_clear().env("HOME", self.root.path()).env("PATH", self.path("bin"));
         command.env("HOMEPORT_HOME", self.path(STATE)).envs(variables.iter().copied());
-        if arguments[0] != "call" {
-            command.args([arguments[0], "--system", self.system]).args(&arguments[1..]);
-        } else {
-            command.args(arguments);
-        }
+        command.args(arguments).args(self.system.iter().flat_map(|system| ["--system", system]));
         let output = command.output().unwrap();
         (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
     }
@@ -234,6 +237,39 @@ fn what_would_break_is_refused_before_any_change() {
 }
 
 #[test]
+fn install_succeeds_only_once_its_own_service_listens() {
+    let (start, log) = match cfg!(target_os = "macos") {
+        true => ("launchctl bootstrap", "~/Library/Logs/homeport.err.log"),
+        false => ("systemctl --user restart", "journalctl --user -u homeport"),
+    };
+    let machine = Machine::native();
+    let stranger = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = stranger.local_addr().unwrap();
+    let install = ["install", "--port", &address.port().to_string()];
+
+    assert!(machine.fail(&install).contains("Another program is using port"));
+    assert!(!machine.path(AGENT).exists() && !machine.path(UNIT).exists());
+    drop(stranger);
+
+    let printed = machine.fail(&install);
+    assert!(printed.contains("is not listening on port") && printed.contains(log), "{printed}");
+    assert!(!printed.contains("Next:"), "{printed}");
+
+    machine.write("calls", "");
+    let _service = std::thread::scope(|scope| {
+        let service = scope.spawn(|| {
+            eventually("the service is started", || machine.read("calls").contains(start));
+            std::thread::sleep(std::time::Duration::from_millis(500));
+            TcpListener::bind(address).unwrap()
+        });
+        machine.succeed(&install);
+        service.join().unwrap()
+    });
+    // An upgrade finds its own service on the port.
+    machine.succeed(&install);
+}
+
+#[test]
 fn uninstall_withdraws_only_its_own_address_and_keeps_the_data() {
     for (target, withdraws) in [("http://127.0.0.1:8765", true), ("http://127.0.0.1:87650", false)] {
         let mac = Machine::new("macos");
@@ -290,7 +326,7 @@ fn over_ssh_grant_runs_in_the_graphical_session_and_relays_its_report() {
 
 #[test]
 fn the_state_of_tailscale_serve_is_reported_without_the_prefix() {
-    let machine = Machine::new("linux");
+    let machine = Machine::native();
     let prefix = "0123456789abcdef0123456789abcdef";
     machine.write(&format!("{STATE}/http-prefix"), prefix);
     let state = || {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::fs;
 use std::io::ErrorKind;
+use std::net::{Ipv4Addr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,7 @@ use crate::commands::say;
 
 /// Some steps wait for the owner to type their password into a dialog.
 const DEADLINE: Duration = Duration::from_secs(300);
+const START_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Plan {
@@ -41,6 +43,9 @@ pub enum Step {
     Try(Vec<String>),
     /// Repeats a command for as long as it succeeds.
     AwaitFailure(Vec<String>),
+    ExpectFreePort(u16),
+    /// The service's port, and what to do if it does not come up.
+    AwaitListener(u16, &'static str),
 }
 
 impl Plan {
@@ -92,6 +97,16 @@ impl Step {
                     Err(Error::unavailable("The running service has not stopped. Try again in a minute."))
                 }
             },
+            Step::ExpectFreePort(port) if has_listener(*port) => Err(Error::conflict(format!(
+                "Another program is using port {port}, so nothing was changed. Stop it, or choose another port \
+                 with --port."
+            ))),
+            Step::ExpectFreePort(_) => Ok(()),
+            Step::AwaitListener(port, _) if within(START_PATIENCE, || has_listener(*port)) => Ok(()),
+            Step::AwaitListener(port, advice) => Err(Error::unavailable(format!(
+                "The service is installed, but it is not listening on port {port} after {} seconds. {advice}",
+                START_PATIENCE.as_secs()
+            ))),
         }
     }
 }
@@ -109,6 +124,8 @@ impl fmt::Display for Step {
             Step::Remove(path) => write!(f, "remove  {}", path.display()),
             Step::Run(command, _) | Step::Try(command) => write!(f, "run     {}", line(command)),
             Step::AwaitFailure(command) => write!(f, "wait    until {} fails", line(command)),
+            Step::ExpectFreePort(port) => write!(f, "check   that port {port} is free"),
+            Step::AwaitListener(port, _) => write!(f, "wait    until the service listens on port {port}"),
         }
     }
 }
@@ -154,6 +171,10 @@ pub fn owned(command: &[&str]) -> Vec<String> {
 /// A path as a service file or a command needs it.
 pub fn text(path: &Path) -> Result<&str> {
     path.to_str().ok_or_else(|| Error::invalid(format!("{} is not valid UTF-8. Rename it.", path.display())))
+}
+
+fn has_listener(port: u16) -> bool {
+    TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, port).into(), Duration::from_secs(1)).is_ok()
 }
 
 fn remove(path: &Path) -> Result<()> {

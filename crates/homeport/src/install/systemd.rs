@@ -9,6 +9,7 @@ use super::Variables;
 use super::plan::{Plan, Step, owned, text};
 use crate::config::xdg_folder;
 
+pub const SEE_LOG: &str = "See why with `journalctl --user -u homeport`.";
 const UNIT: &str = "homeport.service";
 const ADVICE: &str =
     "This needs a systemd user session. Without one, start `homeport serve` from your own init system.";
@@ -33,7 +34,7 @@ pub fn install(
     plan.push(Step::Write(unit_file(home), unit.into_bytes()));
     plan.run(&["systemctl", "--user", "daemon-reload"], ADVICE);
     plan.run(&["systemctl", "--user", "enable", UNIT], ADVICE);
-    plan.run(&["systemctl", "--user", "restart", UNIT], "See why with `journalctl --user -u homeport`.");
+    plan.run(&["systemctl", "--user", "restart", UNIT], SEE_LOG);
     Ok(())
 }
 
