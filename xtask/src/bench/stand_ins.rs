@@ -1,8 +1,6 @@
 //! What answers at once in place of the language model, iCloud and Apple's `shortcuts`.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-
+use homeport_testkit::mock::{Request, Server, completion, response};
 use serde_json::json;
 
 pub const SHORTCUTS: &str = r#"#!/bin/sh
@@ -24,37 +22,24 @@ const WORKFLOW: &str = "<plist><dict><key>WFWorkflowActions</key><array><dict>\
     <key>WFWorkflowActionIdentifier</key><string>com.example.echo</string></dict></array></dict></plist>";
 
 /// Serves on loopback until the benchmark ends, and returns its address.
-pub fn serve() -> io::Result<String> {
-    let listener = TcpListener::bind("127.0.0.1:0")?;
-    let url = format!("http://{}", listener.local_addr()?);
-    let own_url = url.clone();
-    std::thread::spawn(move || listener.incoming().try_for_each(|stream| answer(&stream?, &own_url)));
-    Ok(url)
+pub fn serve() -> std::io::Result<String> {
+    Ok(Server::start(answer).url)
 }
 
-fn answer(mut stream: &TcpStream, url: &str) -> io::Result<()> {
-    let mut request = BufReader::new(stream);
-    let head: Vec<_> =
-        request.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let length =
-        head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
-    io::copy(&mut request.take(length.unwrap_or(0)), &mut io::sink())?;
-    let body = match head.first().and_then(|line| line.split(' ').nth(1)) {
-        Some("/workflow") => WORKFLOW.to_owned(),
-        Some(path) if path.starts_with("/shortcuts/") => {
-            let shortcut = json!({ "value": { "downloadURL": format!("{url}/workflow") } });
-            json!({ "fields": { "name": { "value": "Echo" }, "shortcut": shortcut } }).to_string()
-        }
-        _ => {
-            // One reply serves as a vote and as a summary.
-            let content = json!({
-                "first": "Home", "p1": 0.9, "second": "Work", "p2": 0.1,
-                "title": "Budget memo", "summary": "Keep a reserve.",
-            });
-            json!({ "choices": [{ "message": { "content": content.to_string() } }] }).to_string()
-        }
-    };
-    let reply =
-        format!("HTTP/1.1 200 OK\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}", body.len());
-    stream.write_all(reply.as_bytes())
+fn answer(request: &Request) -> Vec<u8> {
+    if request.path == "/workflow" {
+        return response(200, WORKFLOW);
+    }
+    if request.path.starts_with("/shortcuts/") {
+        let download = format!("http://{}/workflow", request.headers["host"]);
+        let fields =
+            json!({ "name": { "value": "Echo" }, "shortcut": { "value": { "downloadURL": download } } });
+        return response(200, json!({ "fields": fields }).to_string());
+    }
+    // One reply serves as a vote and as a summary.
+    let content = json!({
+        "first": "Home", "p1": 0.9, "second": "Work", "p2": 0.1,
+        "title": "Budget memo", "summary": "Keep a reserve.",
+    });
+    completion(&content.to_string())
 }

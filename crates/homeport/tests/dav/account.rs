@@ -4,10 +4,10 @@ use std::fs;
 use std::io::Write;
 use std::process::Stdio;
 
+use homeport_testkit::mock;
 use serde_json::json;
 
 use crate::servers::Server;
-use crate::stub::Stub;
 use crate::{PASSWORD, agenda, on_both_servers, protocol};
 
 on_both_servers!(one_command_sets_up_all_three_apps);
@@ -17,7 +17,7 @@ const CONFIG: &str =
 
 #[test]
 fn answers_are_tested_and_saved_among_the_comments() {
-    let (home, stub) = (homeport_testkit::home!(), Stub::start(protocol::account));
+    let (home, stub) = (homeport_testkit::home!(), mock::Server::start(protocol::account));
     let (config, password) = (home.write("config.toml", CONFIG), home.write("my password", PASSWORD));
     let mut command = home.command();
     let child =
@@ -38,7 +38,7 @@ fn answers_are_tested_and_saved_among_the_comments() {
 
 #[test]
 fn a_failed_login_saves_nothing() {
-    let (home, stub) = (homeport_testkit::home!(), Stub::start(protocol::account));
+    let (home, stub) = (homeport_testkit::home!(), mock::Server::start(protocol::account));
     let config = home.write("config.toml", CONFIG);
     let output =
         home.run(&["account", "add", "--url", &stub.url, "--username", "test", "--", "echo", "wrong"]);

@@ -1,12 +1,10 @@
 //! Real servers behind a proxy that fails at the worst moments. Nothing may be lost or doubled.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
+use homeport_testkit::mock::{self, Request, response, response_with};
 use homeport_testkit::{Home, Session};
 use serde_json::{Value, json};
 
 use crate::servers::{Kind, Server, request};
-use crate::stub::{Request, Stub, reply};
 use crate::{PASSWORD, agenda, event, eventually, home_for, march, on_both_servers, rows, text};
 
 on_both_servers!(
@@ -23,7 +21,7 @@ on_both_servers!(
 const POTTERY: [&str; 3] = ["02 Pottery", "09 Pottery", "16 Pottery"];
 
 struct Scene {
-    proxy: Stub,
+    proxy: mock::Server,
     session: Session,
     home: Home,
     id: Value,
@@ -32,7 +30,7 @@ struct Scene {
 fn scene(server: &Server) -> Scene {
     server.put("pottery.ics", &event("pottery", "Pottery", "RRULE:FREQ=WEEKLY;COUNT=3\r\n"));
     let port = server.port;
-    let proxy = Stub::start(move |request| request.send_to(port));
+    let proxy = mock::Server::start(move |request| request.send_to(port));
     let home = home_for(&proxy.url);
     let mut session = home.session();
     let id = session.ok("calendar_query", march())["events"][0]["id"].clone();
@@ -83,7 +81,7 @@ fn a_write_builds_on_what_changed_since_the_last_read(server: &mut Server) {
 fn a_split_that_is_refused_halfway_is_rolled_back(server: &mut Server) {
     let (Scene { proxy, session, home, id }, port) = (&mut scene(server), server.port);
     proxy.follow(
-        move |request| if changes_pottery(request) { reply(507, "", "") } else { request.send_to(port) },
+        move |request| if changes_pottery(request) { response(507, "") } else { request.send_to(port) },
     );
     assert!(session.error("calendar_update_event", split(id)).contains("The account is full"));
     assert_eq!(proxy.count(|request| request.method == "DELETE"), 1);
@@ -94,17 +92,14 @@ fn a_split_that_is_refused_halfway_is_rolled_back(server: &mut Server) {
 fn a_split_cut_off_by_a_dying_server_is_rolled_back_once_it_is_up(server: &mut Server) {
     let (Scene { proxy, session, home, id }, port) = (&mut scene(server), server.port);
     for (fatal_write, is_stored) in [(0, true), (1, false), (1, true)] {
-        let is_dead = AtomicBool::new(false);
+        let mut is_dead = false;
         proxy.follow(move |request| {
             let is_fatal = request.method == "PUT" && usize::from(changes_pottery(request)) == fatal_write;
             if is_fatal && is_stored {
                 request.send_to(port);
             }
-            if is_dead.fetch_or(is_fatal, Ordering::SeqCst) || is_fatal {
-                Vec::new()
-            } else {
-                request.send_to(port)
-            }
+            is_dead |= is_fatal;
+            if is_dead { Vec::new() } else { request.send_to(port) }
         });
         let error = session.error("calendar_update_event", split(id));
         assert!(error.contains("may or may not"), "{error}");
@@ -164,7 +159,7 @@ fn an_expired_sync_token_starts_over(server: &mut Server) {
 fn a_server_without_reports_is_read_by_etags(server: &mut Server) {
     let (Scene { proxy, session, .. }, port) = (&mut scene(server), server.port);
     proxy.follow(
-        move |request| if request.method == "REPORT" { reply(501, "", "") } else { request.send_to(port) },
+        move |request| if request.method == "REPORT" { response(501, "") } else { request.send_to(port) },
     );
     replace_pottery(server, session);
     let id = session.ok("calendar_query", march())["events"][0]["id"].clone();
@@ -183,9 +178,9 @@ fn replace_pottery(server: &Server, session: &mut Session) {
 
 fn a_busy_server_gets_a_write_once(server: &mut Server) {
     let (Scene { proxy, session, home, .. }, port) = (&mut scene(server), server.port);
-    let refusals = std::sync::Mutex::new(vec![reply(503, "", ""), reply(429, "Retry-After: 1\r\n", "")]);
+    let mut refusals = vec![response(503, ""), response_with(429, "Retry-After: 1\r\n", "")];
     proxy.follow(move |request| {
-        let refusal = (request.method == "PUT").then(|| refusals.lock().unwrap().pop());
+        let refusal = (request.method == "PUT").then(|| refusals.pop());
         refusal.flatten().unwrap_or_else(|| request.send_to(port))
     });
     session.ok("calendar_create_event", json!({ "title": "Fair", "start": "2027-03-30" }));
@@ -200,10 +195,11 @@ fn an_event_moves_on_a_server_that_holds_each_uid_once() {
     let (Scene { proxy, session, home, id }, port) = (&mut scene(&server), server.port);
     session.ok("calendar_calendars", json!({ "action": "create", "name": "Crafts" }));
     let taken = r#"<error xmlns="DAV:"><no-uid-conflict xmlns="urn:ietf:params:xml:ns:caldav"/></error>"#;
-    let is_freed = AtomicBool::new(false);
+    let mut is_freed = false;
     proxy.follow(move |request| {
-        let is_free = is_freed.fetch_or(changes_pottery(request), Ordering::SeqCst);
-        if request.method == "PUT" && !is_free { reply(403, "", taken) } else { request.send_to(port) }
+        let is_free = is_freed;
+        is_freed |= changes_pottery(request);
+        if request.method == "PUT" && !is_free { response(403, taken) } else { request.send_to(port) }
     });
     session.ok("calendar_update_event", json!({ "id": id, "span": "allEvents", "calendar": "Crafts" }));
     let found = home.call("calendar_query", march()).ok();

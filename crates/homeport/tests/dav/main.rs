@@ -5,7 +5,6 @@ mod contract;
 mod faults;
 mod protocol;
 mod servers;
-mod stub;
 
 use homeport_testkit::{Home, Session, eventually};
 use serde_json::{Value, json};

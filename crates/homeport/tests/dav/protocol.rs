@@ -1,9 +1,9 @@
 //! What a server may say, from a scripted one, so that these run without any server installed.
 
+use homeport_testkit::mock::{self, Request, response, response_with};
 use serde_json::{Value, json};
 
 use crate::servers::AUTHORIZATION;
-use crate::stub::{Request, Stub, reply};
 use crate::{PASSWORD, agenda, event, home_for, march, rows, text};
 
 /// An account with one calendar, which gives its two events on two pages. Its XML uses prefixes unlike Homeport's.
@@ -13,7 +13,7 @@ pub fn account(request: &Request) -> Vec<u8> {
 
 fn account_with(request: &Request, calendar_properties: &str) -> Vec<u8> {
     if request.headers.get("authorization").is_none_or(|given| given != AUTHORIZATION) {
-        return reply(401, "", "");
+        return response(401, "");
     }
     let item = |name: &str| {
         let data = format!("<K:calendar-data><![CDATA[{}]]></K:calendar-data>", event(name, name, ""));
@@ -21,8 +21,8 @@ fn account_with(request: &Request, calendar_properties: &str) -> Vec<u8> {
     };
     let more = "<response><href>/home/plans/</href><status>HTTP/1.1 507 More</status></response>";
     multistatus(&match (&*request.method, &*request.path) {
-        ("OPTIONS", _) => return reply(200, "DAV: 1, calendar-access\r\n", ""),
-        (_, "/.well-known/caldav") => return reply(301, "Location: /dav/\r\n", ""),
+        ("OPTIONS", _) => return response_with(200, "DAV: 1, calendar-access\r\n", ""),
+        (_, "/.well-known/caldav") => return response_with(301, "Location: /dav/\r\n", ""),
         ("PROPFIND", "/dav/") => {
             found("/dav/", "<current-user-principal><href>me/</href></current-user-principal>")
         }
@@ -36,7 +36,7 @@ fn account_with(request: &Request, calendar_properties: &str) -> Vec<u8> {
         ("REPORT", _) if request.body.contains("multiget") => item("a") + &item("b"),
         ("REPORT", _) if request.body.contains(">half<") => item("b") + "<sync-token>end</sync-token>",
         ("REPORT", _) => item("a") + more + "<sync-token>half</sync-token>",
-        _ => return reply(404, "", ""),
+        _ => return response(404, ""),
     })
 }
 
@@ -47,16 +47,16 @@ fn found(href: &str, properties: &str) -> String {
 
 fn multistatus(content: &str) -> Vec<u8> {
     let root = r#"<multistatus xmlns="DAV:" xmlns:K="urn:ietf:params:xml:ns:caldav">"#;
-    reply(207, "", &format!("{root}{content}</multistatus>"))
+    response(207, format!("{root}{content}</multistatus>"))
 }
 
-fn query_error(stub: &Stub) -> String {
+fn query_error(stub: &mock::Server) -> String {
     home_for(&stub.url).call("calendar_query", march()).error()
 }
 
 #[test]
 fn a_bare_url_leads_to_every_page_of_events_and_the_password_is_kept_nowhere() {
-    let home = home_for(&Stub::start(account).url);
+    let home = home_for(&mock::Server::start(account).url);
     assert_eq!(agenda(&mut home.session()), ["02 a", "02 b"]);
     for (path, bytes) in home.files("") {
         let content = String::from_utf8_lossy(&bytes);
@@ -66,11 +66,11 @@ fn a_bare_url_leads_to_every_page_of_events_and_the_password_is_kept_nowhere() {
 
 #[test]
 fn another_host_is_sent_nothing() {
-    let other = Stub::start(account);
-    let redirect = reply(307, &format!("Location: {}/dav/\r\n", other.url), "");
+    let other = mock::Server::start(account);
+    let redirect = response_with(307, &format!("Location: {}/dav/\r\n", other.url), "");
     let home_set = format!("<K:calendar-home-set><href>{}/home/</href></K:calendar-home-set>", other.url);
-    let redirecting = Stub::start(move |_| redirect.clone());
-    let pointing = Stub::start(move |request| match &*request.path {
+    let redirecting = mock::Server::start(move |_| redirect.clone());
+    let pointing = mock::Server::start(move |request| match &*request.path {
         "/dav/me/" => multistatus(&found("/dav/me/", &home_set)),
         _ => account(request),
     });
@@ -83,7 +83,7 @@ fn another_host_is_sent_nothing() {
 
 #[test]
 fn a_refused_password_is_sent_once() {
-    let stub = Stub::start(account);
+    let stub = mock::Server::start(account);
     let home = home_for(&stub.url);
     home.write("password", "wrong");
     let session = &mut home.session();
@@ -97,7 +97,7 @@ fn a_refused_password_is_sent_once() {
 
 #[test]
 fn a_long_pause_is_observed_without_waiting_for_it() {
-    let stub = Stub::start(|_| reply(429, "Retry-After: 300\r\n", ""));
+    let stub = mock::Server::start(|_| response_with(429, "Retry-After: 300\r\n", ""));
     let home = home_for(&stub.url);
     let session = &mut home.session();
     for _ in 0..2 {
@@ -113,26 +113,26 @@ fn replies_that_make_no_sense_are_errors() {
     for (answer, expected) in [
         (b"HTTP/1.1 207 -\r\nContent-Length: 9000000000\r\n\r\n".to_vec(), "over the limit of 64 MiB"),
         (endless, "over the limit of 64 MiB"),
-        (reply(200, "", "<html>Sign in to the hotel network</html>"), "did not answer as a DAV server"),
-        (reply(207, "", laughs), "did not answer as a DAV server"),
+        (response(200, "<html>Sign in to the hotel network</html>"), "did not answer as a DAV server"),
+        (response(207, laughs), "did not answer as a DAV server"),
         (multistatus(&("<a>".repeat(100_000) + &"</a>".repeat(100_000))), "has no caldav account"),
-        (reply(302, "Location: /\r\n", ""), "redirects without end"),
+        (response_with(302, "Location: /\r\n", ""), "redirects without end"),
         (
             b"HTTP/1.1 207 -\r\nContent-Length: 100\r\n\r\n<multi".to_vec(),
             "The connection to 127.0.0.1 failed",
         ),
     ] {
-        let error = query_error(&Stub::start(move |_| answer.clone()));
+        let error = query_error(&mock::Server::start(move |_| answer.clone()));
         assert!(error.contains(expected), "{error}");
     }
 }
 
 #[test]
 fn one_item_that_cannot_be_fetched_is_named_and_the_rest_served() {
-    let stub = Stub::start(|request| match &*request.path {
+    let stub = mock::Server::start(|request| match &*request.path {
         _ if request.body.contains("multiget") => multistatus("\u{1}"),
-        "/home/plans/a.ics" => reply(200, "ETag: \"1\"\r\n", &event("a", "a", "")),
-        "/home/plans/b.ics" => reply(500, "", ""),
+        "/home/plans/a.ics" => response_with(200, "ETag: \"1\"\r\n", event("a", "a", "")),
+        "/home/plans/b.ics" => response(500, ""),
         _ => account(request),
     });
     let found = home_for(&stub.url).call("calendar_query", march()).ok();
@@ -147,7 +147,7 @@ fn what_the_server_would_not_take_is_refused_before_it_is_sent() {
     for (properties, is_writable, expected) in
         [(read_only, false, "read-only"), (small, true, "up to 50 bytes")]
     {
-        let stub = Stub::start(move |request| account_with(request, properties));
+        let stub = mock::Server::start(move |request| account_with(request, properties));
         let home = home_for(&stub.url);
         let session = &mut home.session();
         assert_eq!(session.ok("calendar_calendars", json!({}))["calendars"][0]["allowsModify"], is_writable);
@@ -160,8 +160,8 @@ fn what_the_server_would_not_take_is_refused_before_it_is_sent() {
 #[test]
 fn a_failed_precondition_is_not_always_a_conflict() {
     let body = r#"<error xmlns="DAV:"><valid-calendar-data xmlns="urn:ietf:params:xml:ns:caldav"/></error>"#;
-    let stub = Stub::start(move |request| match &*request.method {
-        "PUT" => reply(412, "", body),
+    let stub = mock::Server::start(move |request| match &*request.method {
+        "PUT" => response(412, body),
         _ if request.body.contains("multiget") && !request.body.contains("/a.ics") => multistatus(""),
         _ => account(request),
     });
@@ -173,7 +173,7 @@ fn a_failed_precondition_is_not_always_a_conflict() {
 #[test]
 fn settings_that_could_expose_the_password_or_be_ignored_are_refused() {
     let home = homeport_testkit::home!();
-    let url = Stub::start(account).url;
+    let url = mock::Server::start(account).url;
     let failing = r#"password_command = ["sh", "-c", "echo hunter2; echo hunter2 >&2; exit 1"]"#;
     for (settings, expected) in [
         (format!("url = {:?}", url.replace("http", "ftp")), "must start with https://"),

@@ -4,10 +4,10 @@ use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
+use homeport_testkit::mock::Request;
 use homeport_testkit::required_variable;
 use tempfile::TempDir;
 
-use crate::stub::Request;
 use crate::{PASSWORD, eventually};
 
 /// `test`, a colon and the password, in Base64.

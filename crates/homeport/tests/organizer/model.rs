@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use homeport_testkit::mock::{Server, response};
+use homeport_testkit::mock::{Server, completion, response};
 use serde_json::{Value, json};
 
 pub struct Model {
@@ -37,7 +37,7 @@ impl Model {
                     format!("<think>{{}}</think>```json\n{}\n```", json!({ "first": list, "second": "Work" }))
                 }
             };
-            response(200, json!({ "choices": [{ "message": { "content": content } }] }).to_string())
+            completion(&content)
         });
         Model { url: format!("{}/v1/chat/completions", server.url), questions }
     }

@@ -8,7 +8,10 @@ use super::*;
 
 fn online() -> (Home, ICloud) {
     let (home, icloud) = (mac(), ICloud::start());
-    home.config(&format!("[shortcuts]\nprogram = \"stand-in/shortcuts\"\nicloud_url = \"{}\"", icloud.url));
+    home.config(&format!(
+        "[shortcuts]\nprogram = \"stand-in/shortcuts\"\nicloud_url = \"{}\"",
+        icloud.server.url
+    ));
     (home, icloud)
 }
 
@@ -145,11 +148,11 @@ fn downloads_stay_on_their_host_and_within_their_limits() {
     icloud.redirect("/moved", "/moved");
     assert!(fetch().error().contains("too often"));
 
-    icloud.redirect("/moved", &elsewhere.url);
+    icloud.redirect("/moved", &elsewhere.server.url);
     assert!(fetch().error().contains("leads away"));
     icloud.serve(RECORD, elsewhere.record("A").to_string().as_bytes());
     assert!(fetch().error().contains("leads away"));
-    assert!(elsewhere.requests.lock().unwrap().is_empty());
+    assert!(elsewhere.server.requests().is_empty());
 
     icloud.serve(RECORD, &vec![b' '; 2 << 20]);
     assert!(fetch().error().contains("limit of 1 MiB"));

@@ -3,30 +3,27 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use homeport_testkit::mock::{Server, redirect, response};
+use homeport_testkit::mock::{Server, response, response_with};
 use serde_json::{Value, json};
 
 pub const ID: &str = "0123456789abcdef0123456789abcdef";
 pub const RECORD: &str = "/shortcuts/api/records/0123456789abcdef0123456789abcdef";
 pub const ASSET: &str = "/B/token/shortcut?o=a%2Bb&e=1";
 
-#[derive(Clone)]
 pub struct ICloud {
-    pub url: String,
+    pub server: Server,
     /// By path and query.
     replies: Arc<Mutex<HashMap<String, Vec<u8>>>>,
-    pub requests: Arc<Mutex<Vec<String>>>,
 }
 
 impl ICloud {
     pub fn start() -> ICloud {
-        let icloud = ICloud { url: String::new(), replies: Arc::default(), requests: Arc::default() };
-        let shared = icloud.clone();
+        let replies = Arc::<Mutex<HashMap<_, _>>>::default();
+        let shared = Arc::clone(&replies);
         let server = Server::start(move |request| {
-            shared.requests.lock().unwrap().push(request.target.clone());
-            shared.replies.lock().unwrap().get(&request.target).cloned().unwrap_or_else(|| response(404, ""))
+            shared.lock().unwrap().get(&request.path).cloned().unwrap_or_else(|| response(404, ""))
         });
-        ICloud { url: server.url, ..icloud }
+        ICloud { server, replies }
     }
 
     pub fn share(&self, name: &str, workflow: &[u8]) {
@@ -40,8 +37,8 @@ impl ICloud {
             "name": { "value": name },
             "signingStatus": { "value": "APPROVED" },
             "signingCertificateExpirationDate": { "value": 1_830_297_600_000_i64 },
-            "shortcut": { "value": { "downloadURL": format!("{}/B/token/${{f}}?o=a%2Bb&e=1", self.url) } },
-            "signedShortcut": { "value": { "size": 11, "downloadURL": format!("{}/B/token/${{f}}", self.url) } },
+            "shortcut": { "value": { "downloadURL": format!("{}/B/token/${{f}}?o=a%2Bb&e=1", self.server.url) } },
+            "signedShortcut": { "value": { "size": 11, "downloadURL": format!("{}/B/token/${{f}}", self.server.url) } },
         } })
     }
 
@@ -50,6 +47,7 @@ impl ICloud {
     }
 
     pub fn redirect(&self, target: &str, location: &str) {
-        self.replies.lock().unwrap().insert(target.into(), redirect(location));
+        let redirect = response_with(302, &format!("Location: {location}\r\n"), "");
+        self.replies.lock().unwrap().insert(target.into(), redirect);
     }
 }

@@ -7,17 +7,13 @@ use homeport_models::chat::ChatEndpoint;
 use homeport_testkit::home;
 use serde_json::{Value, json};
 
-use homeport_testkit::mock::{Server, response};
+use homeport_testkit::mock::{Server, completion, response};
 
 fn ask(url: &str, schema: Option<Value>) -> homeport_core::Result<String> {
     let deadline = Duration::from_secs(30);
     let prompt =
         Prompt { system: "Be brief.", user: "secret", temperature: 0.2, max_tokens: 9, deadline, schema };
     ChatEndpoint::new(Some(url), Some("tested")).complete(&prompt)
-}
-
-fn completion(content: &str) -> Vec<u8> {
-    response(200, json!({ "choices": [{ "message": { "content": content } }] }).to_string())
 }
 
 #[test]
@@ -27,7 +23,7 @@ fn any_form_of_the_address_gives_the_answer_without_its_thinking() {
         assert_eq!(ask(&format!("{}{path}", server.url), None).unwrap(), "yes");
     }
     for request in server.requests() {
-        assert!(request.head.starts_with("post /v1/chat/completions "));
+        assert_eq!((&*request.method, &*request.path), ("POST", "/v1/chat/completions"));
         let messages = json!([
             { "role": "system", "content": "Be brief." },
             { "role": "user", "content": "secret /no_think" },
@@ -82,7 +78,8 @@ fn ping_probes_the_list_of_models() {
         ping["capabilities"]["localModel"].as_str().unwrap().to_owned()
     };
     assert!(state(&server.url).starts_with("ok"));
-    assert!(server.requests()[0].head.starts_with("get /v1/models "));
+    let probe = &server.requests()[0];
+    assert_eq!((&*probe.method, &*probe.path), ("GET", "/v1/models"));
     assert!(state("http://127.0.0.1:0").starts_with("unreachable"));
     assert!(state("localhost:1234").contains("not an http or https address"));
 }

@@ -3,9 +3,9 @@
 use std::fs;
 
 use homeport_testkit::Home;
+use homeport_testkit::mock::{Server, response};
 
 use crate::{home_with, whisper};
-use homeport_testkit::mock::{Server, response};
 
 fn fetch(home: &Home) -> Result<(), String> {
     let output = home.run(&["model", "fetch"]);
@@ -21,7 +21,7 @@ fn a_wrong_or_missing_file_is_never_kept() {
         let error = fetch(&home).unwrap_err();
         assert!(error.contains(cause), "{error}");
         assert!(home.files("models").is_empty());
-        assert!(hub.requests()[0].head.starts_with("get /openai/whisper-small/resolve/973afd24"));
+        assert!(hub.requests()[0].path.starts_with("/openai/whisper-small/resolve/973afd24"));
     }
 }
 
@@ -45,9 +45,10 @@ fn two_processes_share_one_download_which_resumes_where_it_broke() {
     let real = whisper::model_folder("tiny");
     let served = real.clone();
     let hub = Server::start(move |request| {
-        let name = request.head.split(' ').nth(1).unwrap().rsplit('/').next().unwrap();
+        let name = request.path.rsplit('/').next().unwrap();
         let bytes = fs::read(served.join(name)).unwrap();
-        if request.head.contains(&format!("range: bytes={BREAKS_AT}-")) {
+        if request.headers.get("range").is_some_and(|range| range.starts_with(&format!("bytes={BREAKS_AT}-")))
+        {
             return response(206, &bytes[BREAKS_AT..]);
         }
         let mut whole = response(200, &bytes);

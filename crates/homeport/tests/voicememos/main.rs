@@ -6,7 +6,7 @@ mod summaries;
 mod watcher;
 
 use homeport_invented::recordings::{Memo, write_library};
-use homeport_testkit::mock::{Server, response};
+use homeport_testkit::mock::{Server, completion, response};
 use homeport_testkit::{Home, home};
 use serde_json::{Value, json};
 
@@ -47,8 +47,8 @@ fn home_with(memos: &[Memo], model_url: &str) -> Home {
 }
 
 fn model(reply: impl ToString) -> Server {
-    let completion = json!({ "choices": [{ "message": { "content": reply.to_string() } }] }).to_string();
-    Server::start(move |_| response(200, &completion))
+    let answer = completion(&reply.to_string());
+    Server::start(move |_| answer.clone())
 }
 
 fn texts_in(home: &Home, folder: &str) -> Vec<String> {
