@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use homeport_testkit::{Home, Session, home};
+use homeport_testkit::{Home, Session, home, text_column};
 use serde_json::{Value, json};
 
 fn event(title: &str) -> String {
@@ -39,15 +39,14 @@ fn march() -> Value {
     json!({ "start": "2027-03-01", "end": "2027-03-31", "limit": 1000 })
 }
 
-fn column(rows: &Value, key: &str) -> Vec<String> {
-    let mut values: Vec<String> =
-        rows.as_array().into_iter().flatten().map(|row| row[key].as_str().unwrap().into()).collect();
+fn sorted_column(rows: &Value, key: &str) -> Vec<String> {
+    let mut values: Vec<String> = text_column(rows, key).into_iter().map(str::to_owned).collect();
     values.sort();
     values
 }
 
 fn titles(session: &mut Session) -> Vec<String> {
-    column(&session.ok("calendar_query", march())["events"], "title")
+    sorted_column(&session.ok("calendar_query", march())["events"], "title")
 }
 
 fn id_of(session: &mut Session, title: &str) -> Value {
@@ -62,7 +61,10 @@ fn undo(home: &Home, result: &Value) {
 fn without_configuration_there_is_somewhere_to_write() {
     let home = home!();
     let session = &mut home.session();
-    assert_eq!(column(&session.ok("calendar_calendars", json!({}))["calendars"], "title"), ["Calendar"]);
+    assert_eq!(
+        sorted_column(&session.ok("calendar_calendars", json!({}))["calendars"], "title"),
+        ["Calendar"]
+    );
     assert_eq!(session.ok("reminders_create", json!({ "title": "Stamps" }))["created"]["list"], "Reminders");
     session.ok("contacts_create", json!({ "givenName": "Zoë" }));
     assert_eq!(home.call("contacts_query", json!({})).ok()["count"], 1);
@@ -107,12 +109,12 @@ fn shelves_are_named_and_sorted_into_calendars_and_lists() {
     assert_eq!(titles(session), ["Beach", "One", "Two"]);
     session.ok("calendar_calendars", json!({ "action": "create", "name": "../Empty" }));
     let calendars = session.ok("calendar_calendars", json!({}))["calendars"].clone();
-    assert_eq!(column(&calendars, "title"), ["../Empty", "Export 2027", "Férias"]);
+    assert_eq!(sorted_column(&calendars, "title"), ["../Empty", "Export 2027", "Férias"]);
     assert!(calendars.to_string().contains("#FF8800"));
     assert!(!home.path("Empty").exists());
     let fair = session.ok("calendar_create_event", json!({ "title": "Fair", "start": "2027-03-05" }));
     assert_eq!(fair["created"]["calendar"], "Férias", "a new calendar does not become the default");
-    assert_eq!(column(&session.ok("reminders_lists", json!({}))["lists"], "title"), ["tasks"]);
+    assert_eq!(sorted_column(&session.ok("reminders_lists", json!({}))["lists"], "title"), ["tasks"]);
 }
 
 #[test]
@@ -131,7 +133,7 @@ fn outside_changes_show_in_the_very_next_call() {
     home.write("vdir/office/d.ics", file(&event("D")));
     home.write("vdir/home/displayname", "House");
     assert_eq!(
-        column(&session.ok("calendar_query", march())["events"], "calendar"),
+        sorted_column(&session.ok("calendar_query", march())["events"], "calendar"),
         ["House", "office", "office"]
     );
     fs::remove_dir_all(at(&home, "office")).unwrap();
@@ -221,7 +223,7 @@ fn deleting_a_calendar_spares_its_to_dos_and_foreign_files() {
     assert_eq!(home.files("vdir"), before);
 
     let deleted = session.ok("calendar_calendars", delete("both"));
-    assert_eq!(column(&session.ok("calendar_calendars", json!({}))["calendars"], "title"), ["work"]);
+    assert_eq!(sorted_column(&session.ok("calendar_calendars", json!({}))["calendars"], "title"), ["work"]);
     assert_eq!(fs::read_to_string(at(&home, "both/mixed.ics")).unwrap(), file(&todo("Stamps")));
     undo(&home, &deleted);
     assert_eq!(home.files("vdir"), before);
@@ -232,7 +234,7 @@ fn events_that_share_a_uid_are_each_their_own() {
     let two = event("One") + &event("Two").replace("UID:Two", "UID:One");
     let home = shared(&[("feed.ics", two.clone()), ("copy.ics", two)]);
     let (before, session) = (home.files("vdir"), &mut home.session());
-    let mut ids = column(&session.ok("calendar_query", march())["events"], "id");
+    let mut ids = sorted_column(&session.ok("calendar_query", march())["events"], "id");
     ids.dedup();
     assert_eq!(ids.len(), 4);
     let id = id_of(session, "Two");

@@ -9,6 +9,8 @@ mod session;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
 pub use daemon::{Daemon, HttpReply};
 pub use home::Home;
 pub use llama::Llama;
@@ -56,4 +58,15 @@ pub fn wait_for<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     wait_for(what, || holds().then_some(()));
+}
+
+/// One key of every row, as a JSON array.
+#[track_caller]
+pub fn column(rows: &Value, key: &str) -> Value {
+    rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+}
+
+/// One text of every row. Records leave out an empty list, so an absent one has no rows.
+pub fn text_column<'a>(rows: &'a Value, key: &str) -> Vec<&'a str> {
+    rows.as_array().into_iter().flatten().map(|row| row[key].as_str().unwrap()).collect()
 }

@@ -1,5 +1,6 @@
 //! Helpers for the calendar and reminder tests.
 
+pub use homeport_testkit::column;
 use homeport_testkit::{Home, Session, home};
 use serde_json::{Value, json};
 
@@ -42,11 +43,6 @@ pub fn ids(home: &Home) -> Value {
 /// Every file of a folder, joined.
 pub fn stored(home: &Home, folder: &str) -> String {
     home.files(folder).into_values().map(|bytes| String::from_utf8(bytes).unwrap()).collect()
-}
-
-/// One key of every row.
-pub fn column(rows: &Value, key: &str) -> Value {
-    rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
 }
 
 pub fn merged(mut base: Value, more: &Value) -> Value {

@@ -19,6 +19,7 @@ use homeport_apple_apps::scripts::Scripts;
 use homeport_apple_data::notes::NoteStore;
 use homeport_core::time::zone_named;
 use homeport_server::{Answer, Caller, Client, Server, Settings, Sources, Transport, selftest};
+use homeport_testkit::column;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -112,11 +113,6 @@ impl Mac {
 fn scripts(apps: &Fake<Apps>) -> Arc<Scripts> {
     let apps = apps.clone();
     Arc::new(Scripts::new(move || Box::new(apps)))
-}
-
-/// One key of every row.
-fn column(rows: &Value, key: &str) -> Value {
-    rows.as_array().into_iter().flatten().map(|row| row[key].clone()).collect()
 }
 
 #[test]

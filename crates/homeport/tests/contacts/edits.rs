@@ -42,7 +42,7 @@ fn a_new_contact_reads_back_exactly_whatever_its_text() {
         "urls": [{ "label": "Shop: a;b", "value": "https://example.org/a,b;c" }],
     })).ok()["created"].take();
     assert_eq!((&created["name"], &created["organization"]), (&json!("Tomás Reis"), &json!(company)));
-    assert_eq!(column(&created["phones"], "label"), ["mobile", "work fax", "iPhone", "main"]);
+    assert_eq!(text_column(&created["phones"], "label"), ["mobile", "work fax", "iPhone", "main"]);
     assert_eq!(created["urls"], json!([{ "label": "Shop: a;b", "value": "https://example.org/a,b;c" }]));
     assert_eq!(created["birthday"], json!({ "month": 2, "day": 29 }));
     assert_eq!(home.call("contacts_query", json!({})).ok()["contacts"], json!([created]));
@@ -82,7 +82,7 @@ fn a_refused_edit_names_its_cause_and_changes_nothing() {
     let edit = json!({ "id": ana, "removePhones": ["112"], "addEmails": [{ "value": "ANA@example.org" }], "confirmReplace": true });
     let updated = &session.ok("contacts_update", edit)["updated"];
     assert_eq!(
-        (column(&updated["phones"], "value"), column(&updated["emails"], "value")),
+        (text_column(&updated["phones"], "value"), text_column(&updated["emails"], "value")),
         (vec![], vec!["ana@example.org"])
     );
 }
@@ -95,7 +95,7 @@ fn deleting_previews_leaves_groups_and_counts_against_the_limit() {
     home.policy(json!({ "deletionsPerHour": 1 }));
     let mut session = home.session();
     let [ana, bea, caio] = ["ana", "bea", "caio"].map(|name| id(&mut session, name));
-    assert_eq!(column(&session.ok("contacts_groups", json!({}))["groups"], "name"), ["Choir", "Club"]);
+    assert_eq!(text_column(&session.ok("contacts_groups", json!({}))["groups"], "name"), ["Choir", "Club"]);
     assert_eq!(session.ok("contacts_delete", json!({ "id": ana }))["wouldDelete"]["name"], "Ana");
     assert_eq!(found(&mut session, ""), "Ana, Bea, Caio");
 

@@ -64,7 +64,7 @@ fn an_unreadable_card_is_named_and_the_rest_are_served() {
     home.write("contacts/Book/old.vcf", b"BEGIN:VCARD\r\nVERSION:3.0\r\nFN:Zo\xEB\r\nEND:VCARD\r\n");
     home.write("contacts/Book/cut.vcf", "BEGIN:VCARD\r\nVERSION:3.0\r\nFN:Be");
     let result = home.call("contacts_query", json!({})).ok();
-    assert_eq!(column(&result["contacts"], "name"), ["Ana"]);
+    assert_eq!(text_column(&result["contacts"], "name"), ["Ana"]);
     let warnings = result["warnings"].to_string();
     assert!(["old.vcf", "UTF-8", "cut.vcf"].iter().all(|word| warnings.contains(word)), "{warnings}");
 }
@@ -121,6 +121,6 @@ fn is_as_expected(contact: &Value, card: &Value) -> bool {
         && ["givenName", "familyName", "organization"]
             .iter()
             .all(|key| card[key] == contact[key].as_str().unwrap_or(""))
-        && ["phones", "emails"].iter().all(|key| card[key] == json!(column(&contact[key], "value")))
+        && ["phones", "emails"].iter().all(|key| card[key] == json!(text_column(&contact[key], "value")))
         && card["birthday"] == json!(birthday)
 }

@@ -5,7 +5,7 @@ mod files;
 mod merges;
 mod search;
 
-use homeport_testkit::{Home, Session, home};
+use homeport_testkit::{Home, Session, home, text_column};
 use serde_json::{Value, json};
 
 /// A vCard 3.0 from lines parted by `|`.
@@ -28,12 +28,8 @@ fn stored(home: &Home, uid: &str) -> Vec<String> {
     text.replace("\r\n ", "").lines().map(str::to_owned).collect()
 }
 
-fn column<'a>(rows: &'a Value, key: &str) -> Vec<&'a str> {
-    rows.as_array().into_iter().flatten().map(|row| row[key].as_str().unwrap()).collect()
-}
-
 fn found(session: &mut Session, search: &str) -> String {
-    column(&session.ok("contacts_query", json!({ "search": search }))["contacts"], "name").join(", ")
+    text_column(&session.ok("contacts_query", json!({ "search": search }))["contacts"], "name").join(", ")
 }
 
 /// Of the one contact that this search finds.

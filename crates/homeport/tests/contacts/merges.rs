@@ -42,8 +42,8 @@ fn a_merge_keeps_every_field_and_group_and_can_be_undone() {
     let kept = &result["kept"];
     assert_eq!((kept, &result["lost"]), (&preview["wouldKeep"], &preview["wouldLose"]));
     assert_eq!((&kept["name"], &kept["birthday"]["year"]), (&json!("Ana Maria Reis"), &json!(1980)));
-    assert_eq!(column(&kept["phones"], "label"), ["Boat", "Desk"]);
-    assert_eq!(column(&kept["postalAddresses"], "value"), ["1 Quay\nPorto", "2 Dock\nPorto"]);
+    assert_eq!(text_column(&kept["phones"], "label"), ["Boat", "Desk"]);
+    assert_eq!(text_column(&kept["postalAddresses"], "value"), ["1 Quay\nPorto", "2 Dock\nPorto"]);
     assert!(!result.to_string().contains("note"));
     assert_eq!(found(&mut session, ""), "Ana Maria Reis");
     let lines = stored(&home, "keep");
@@ -78,7 +78,7 @@ fn cards_of_one_export_merge_even_with_no_uid_or_the_same_one() {
             "contacts_merge",
             json!({ "keepId": second, "mergeIds": [first, third], "confirmMerge": true }),
         );
-        assert_eq!(column(&result["kept"]["phones"], "value"), ["222", "111", "333"]);
+        assert_eq!(text_column(&result["kept"]["phones"], "value"), ["222", "111", "333"]);
         assert_eq!(session.ok("contacts_query", json!({}))["contacts"], json!([result["kept"]]));
     }
 }
@@ -112,7 +112,7 @@ fn a_label_replaces_none_whichever_card_survives() {
         let result = session.ok("contacts_merge", arguments);
         assert_eq!(result["kept"], preview["wouldKeep"]);
         let labels =
-            ["phones", "emails", "postalAddresses"].map(|list| column(&result["kept"][list], "label"));
+            ["phones", "emails", "postalAddresses"].map(|list| text_column(&result["kept"][list], "label"));
         assert_eq!(labels, [["mobile"], ["work"], ["Boat"]]);
         assert!(!result["lost"].to_string().contains("label"));
     }

@@ -79,7 +79,7 @@ fn pages_hold_everyone_once_by_given_name_and_outside_changes_show() {
     let (mut names, mut cursor, mut pages) = (Vec::new(), json!(""), 0);
     while !cursor.is_null() {
         let page = session.ok("contacts_query", json!({ "limit": 0, "cursor": cursor }));
-        names.extend(column(&page["contacts"], "givenName").into_iter().map(str::to_owned));
+        names.extend(text_column(&page["contacts"], "givenName").into_iter().map(str::to_owned));
         (cursor, pages) = (page["nextCursor"].clone(), pages + 1);
     }
     assert!(pages > 1);
@@ -105,10 +105,10 @@ fn duplicates_need_a_whole_number_an_address_or_on_request_a_name() {
     );
     let result = home.call("contacts_duplicates", json!({ "includeNameOnly": true })).ok();
     let groups = &result["groups"];
-    assert_eq!(column(groups, "key"), ["…0482", "bea@example.org", "zoe"]);
-    assert_eq!(column(groups, "matchedOn"), ["phone", "email", "name"]);
-    assert_eq!(column(groups, "confidence"), ["high", "high", "low"]);
-    assert_eq!(column(&groups[0]["contacts"], "name"), ["Ana", "Ana R"]);
+    assert_eq!(text_column(groups, "key"), ["…0482", "bea@example.org", "zoe"]);
+    assert_eq!(text_column(groups, "matchedOn"), ["phone", "email", "name"]);
+    assert_eq!(text_column(groups, "confidence"), ["high", "high", "low"]);
+    assert_eq!(text_column(&groups[0]["contacts"], "name"), ["Ana", "Ana R"]);
     let result = home.call("contacts_duplicates", json!({ "limit": 1 })).ok();
     assert_eq!(
         [&result["scanned"], &result["groupCount"], &result["truncated"]],

@@ -5,10 +5,9 @@ mod search;
 mod undo;
 
 use homeport_invented::{Plan, Size};
-use homeport_testkit::{Home, home};
+use homeport_testkit::{Home, home, text_column};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use serde_json::Value;
 
 /// A home that serves the invented library.
 fn library(size: Size) -> (Home, Plan) {
@@ -22,8 +21,4 @@ fn library(size: Size) -> (Home, Plan) {
     plan.write().unwrap();
     home.config(&plan.config());
     (home, plan)
-}
-
-fn column<'a>(rows: &'a Value, key: &str) -> Vec<&'a str> {
-    rows.as_array().unwrap().iter().map(|row| row[key].as_str().unwrap()).collect()
 }

@@ -6,7 +6,7 @@ use homeport_testkit::home;
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use serde_json::{Value, json};
 
-use crate::{column, library};
+use crate::{library, text_column};
 
 #[test]
 fn one_search_covers_every_app_and_each_id_opens_its_item() {
@@ -14,7 +14,7 @@ fn one_search_covers_every_app_and_each_id_opens_its_item() {
     let mut session = home.session();
     session.ok("contacts_create", json!({ "organization": "Búdget Q3 Partners" }));
     let found = session.ok("search", json!({ "query": "BUDGET q3?" }));
-    let sources: BTreeSet<&str> = column(&found["results"], "source").into_iter().collect();
+    let sources: BTreeSet<&str> = text_column(&found["results"], "source").into_iter().collect();
     assert_eq!(sources, ["calendar", "contacts", "messages", "notes", "reminders", "voicememos"].into());
     for hit in found["results"].as_array().unwrap() {
         let (tool, arguments) = match hit["source"].as_str().unwrap() {
@@ -32,7 +32,7 @@ fn one_search_covers_every_app_and_each_id_opens_its_item() {
         );
     }
     let phrase = session.ok("search", json!({ "query": "\"budget q3\"" }));
-    assert_eq!(column(&phrase["results"], "title"), ["Búdget Q3 Partners"]);
+    assert_eq!(text_column(&phrase["results"], "title"), ["Búdget Q3 Partners"]);
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn thousands_of_messages_do_not_drown_a_note_and_pages_join_up() {
         .unwrap();
     let mut session = home.config("[messages]\npath = \"chat.db\"").session();
     let whole = session.ok("search", json!({ "query": "ferry times" }));
-    assert!(column(&whole["results"], "source").contains(&"notes"));
+    assert!(text_column(&whole["results"], "source").contains(&"notes"));
 
     let (mut paged, mut cursor) = (Vec::new(), Value::Null);
     for _ in 0..5 {
@@ -82,7 +82,8 @@ fn a_series_is_one_result_dated_by_its_next_time_in_the_window() {
         "calendar_update_event",
         json!({ "id": id, "occurrenceDate": day(30), "title": "Pottery glazing" }),
     );
-    let mut dates = |arguments: Value| column(&session.ok("search", arguments)["results"], "date").join(" ");
+    let mut dates =
+        |arguments: Value| text_column(&session.ok("search", arguments)["results"], "date").join(" ");
     assert_eq!(dates(json!({ "query": "pottery" })), day(2));
     assert_eq!(dates(json!({ "query": "glazing" })), day(30));
     assert_eq!(dates(json!({ "query": "pottery", "since": day(700), "until": day(702) })), day(702));
@@ -109,9 +110,9 @@ fn without_a_query_it_lists_what_changed() {
     let mut session = home.session();
     session.ok("reminders_create", json!({ "title": "Fresh", "due": "2019-01-01" }));
     let changed = session.ok("search", json!({ "since": "2025-06-01" }));
-    assert_eq!(column(&changed["results"], "title"), ["Fresh", "edited"]);
+    assert_eq!(text_column(&changed["results"], "title"), ["Fresh", "edited"]);
     assert_eq!(changed["results"][1]["changed"], "2025-06-01T10:00:00+00:00");
-    assert_eq!(column(&session.ok("search", json!({}))["results"], "title"), ["Fresh"]);
+    assert_eq!(text_column(&session.ok("search", json!({}))["results"], "title"), ["Fresh"]);
 }
 
 #[test]
@@ -137,20 +138,20 @@ fn a_person_is_found_in_every_app_and_never_confused_with_a_namesake() {
     session.ok("reminders_create", json!({ "title": "Buy bananas for Mariana" }));
     let ana = session.ok("contacts_overview", json!({ "search": "ana" }));
     assert_eq!(ana["contact"]["name"], "Ana Araújo");
-    assert_eq!(column(&ana["lastMeetings"], "title"), ["Q3 budget kick-off"]);
-    assert_eq!(column(&ana["nextMeetings"], "title"), ["Q3 budget review with Ana"]);
-    assert_eq!(column(&ana["reminders"], "title"), ["Send Ana the Q3 budget draft"]);
-    assert!(column(&ana["notes"], "title").contains(&"Q3 budget"));
-    assert!(column(&ana["messages"], "text").contains(&"Can you look at the Q3 budget before we meet?"));
+    assert_eq!(text_column(&ana["lastMeetings"], "title"), ["Q3 budget kick-off"]);
+    assert_eq!(text_column(&ana["nextMeetings"], "title"), ["Q3 budget review with Ana"]);
+    assert_eq!(text_column(&ana["reminders"], "title"), ["Send Ana the Q3 budget draft"]);
+    assert!(text_column(&ana["notes"], "title").contains(&"Q3 budget"));
+    assert!(text_column(&ana["messages"], "text").contains(&"Can you look at the Q3 budget before we meet?"));
     assert_eq!(session.ok("contacts_overview", json!({ "search": "(202) 555-0100" })), ana);
 
     let with_rui = session
         .ok("search", json!({ "query": "budget", "person": "Rui", "sources": ["calendar", "reminders"] }));
-    assert_eq!(column(&with_rui["results"], "title"), ["Q3 budget kick-off"]);
+    assert_eq!(text_column(&with_rui["results"], "title"), ["Q3 budget kick-off"]);
 
     session.ok("contacts_create", json!({ "givenName": "Ana", "familyName": "Reis" }));
     assert_eq!(
-        column(&session.ok("contacts_overview", json!({ "search": "Ana" }))["candidates"], "name"),
+        text_column(&session.ok("contacts_overview", json!({ "search": "Ana" }))["candidates"], "name"),
         ["Ana Araújo", "Ana Reis"]
     );
     assert!(session.error("search", json!({ "person": "Ana" })).contains("Ana Reis (id "));
@@ -164,7 +165,10 @@ fn a_person_is_found_in_every_app_and_never_confused_with_a_namesake() {
         json!({ "items": [{ "title": "See if it will rain" }, { "title": "Call Will" }] }),
     );
     assert_eq!(
-        column(&session.ok("contacts_overview", json!({ "search": "Will Turner" }))["reminders"], "title"),
+        text_column(
+            &session.ok("contacts_overview", json!({ "search": "Will Turner" }))["reminders"],
+            "title"
+        ),
         ["Call Will"]
     );
     assert!(session.error("contacts_overview", json!({ "search": "Nobody" })).contains("No contact"));

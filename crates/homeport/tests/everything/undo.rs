@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use homeport_testkit::{Home, Session, home};
 use serde_json::{Value, json};
 
-use crate::column;
+use crate::text_column;
 
 const EXPORT: &str = "BEGIN:VCALENDAR\nX-KEPT:yes\nBEGIN:VEVENT\nUID:a\nSUMMARY:Choir\nDTSTART:20270301T180000Z\nRRULE:FREQ=DAILY;COUNT=9\nEND:VEVENT\n\
     BEGIN:VEVENT\nUID:b\nSUMMARY:Dentist\nX-ODD:1\nDTSTART:20270302T090000Z\nEND:VEVENT\n\
@@ -164,7 +164,7 @@ fn a_device_sees_and_undoes_only_its_own_changes_and_the_owner_all() {
             .clone();
     home.session().ok("reminders_create", json!({ "title": "From here" }));
     assert_eq!(
-        column(&daemon.call("100.64.0.2", "changes_list", json!({})).ok()["changes"], "changeId"),
+        text_column(&daemon.call("100.64.0.2", "changes_list", json!({})).ok()["changes"], "changeId"),
         [change.as_str().unwrap()]
     );
     assert_eq!(daemon.call("100.64.0.3", "changes_list", json!({})).ok()["total"], 0);

@@ -29,10 +29,13 @@ fn the_owners_changes_pin_teach_and_clear_marks() {
 
     let result = session.ok("reminders_route", json!({}));
     assert_eq!(
-        sorted(column(&result["corrections"], "kind")),
+        sorted(text_column(&result["corrections"], "kind")),
         ["resolved-hold", "rewritten", "routing", "routing", "vanished"]
     );
-    assert_eq!((&result["learned"], column(&result["proposals"], "title")), (&json!(3), vec!["clearer"]));
+    assert_eq!(
+        (&result["learned"], text_column(&result["proposals"], "title")),
+        (&json!(3), vec!["clearer"])
+    );
     assert!(model.questions()[0].contains(r#"{"list":"Errands","title":"Collect compost"}"#));
     assert_eq!(["held", "clearer"].map(|title| standing(&mut session, title)), ["Work none", "Inbox none"]);
     let claims = ledger(&home)["claims"].take();
@@ -63,7 +66,10 @@ fn an_older_ledger_keeps_its_pins_and_corrections() {
     });
     home.write(LEDGER, format!("\u{FEFF}{old}\r\n"));
     let result = route(&mut session);
-    assert_eq!((column(&result["proposals"], "title"), &result["corrections"]), (vec!["new"], &json!([])));
+    assert_eq!(
+        (text_column(&result["proposals"], "title"), &result["corrections"]),
+        (vec!["new"], &json!([]))
+    );
     let question = &model.questions()[0];
     assert!(question.contains("Lesson 22.") && !question.contains("Lesson 21."));
     let new = ledger(&home);

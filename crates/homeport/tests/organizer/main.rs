@@ -5,7 +5,7 @@ mod model;
 mod route;
 mod schedule;
 
-use homeport_testkit::{Home, Session, home};
+use homeport_testkit::{Home, Session, home, text_column};
 use model::Model;
 use serde_json::{Value, json};
 
@@ -70,10 +70,6 @@ fn standing(session: &mut Session, title: &str) -> String {
 
 fn ledger(home: &Home) -> Value {
     serde_json::from_slice(&std::fs::read(home.path(LEDGER)).unwrap()).unwrap()
-}
-
-fn column<'a>(rows: &'a Value, key: &str) -> Vec<&'a str> {
-    rows.as_array().into_iter().flatten().map(|row| row[key].as_str().unwrap()).collect()
 }
 
 fn sorted(mut texts: Vec<&str>) -> Vec<&str> {

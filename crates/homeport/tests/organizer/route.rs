@@ -26,18 +26,18 @@ fn only_three_equal_votes_move_a_reminder() {
     let result = route(&mut session);
     let proposal = json!([{ "id": id(&mut session, "sure"), "title": "sure", "list": "Garden", "votes": "3/3", "runnerUp": "Work" }]);
     assert_eq!((&result["proposals"], &dry["proposals"]), (&proposal, &proposal));
-    assert_eq!(sorted(column(&result["heldBack"], "title")), ["patchy", "split", "urgent"]);
+    assert_eq!(sorted(text_column(&result["heldBack"], "title")), ["patchy", "split", "urgent"]);
     let split = result["heldBack"].as_array().unwrap().iter().find(|row| row["title"] == "split").unwrap();
     assert_eq!(
         [&split["votes"], &split["runnerUp"], &split["marked"]],
         [&json!("2/3"), &json!("Errands"), &json!(true)]
     );
-    assert_eq!(column(&result["failed"], "title"), ["lost"]);
+    assert_eq!(text_column(&result["failed"], "title"), ["lost"]);
     let standings = ["sure", "split", "urgent", "patchy", "lost"].map(|title| standing(&mut session, title));
     assert_eq!(standings, ["Garden none", "Inbox low", "Inbox high", "Inbox none", "Inbox none"]);
 
     let again = route(&mut session);
-    assert_eq!((&again["considered"], column(&again["heldBack"], "title")), (&json!(2), vec!["patchy"]));
+    assert_eq!((&again["considered"], text_column(&again["heldBack"], "title")), (&json!(2), vec!["patchy"]));
 }
 
 #[test]
@@ -45,10 +45,10 @@ fn a_model_that_always_picks_the_first_option_moves_nothing() {
     let model = Model::answering(|question| question.split('"').nth(1).unwrap().to_owned());
     let home = with_inbox(&["task"], &model);
     let mut session = home.session();
-    assert_eq!(column(&session.ok("reminders_route", json!({}))["heldBack"], "votes"), ["1/3"]);
+    assert_eq!(text_column(&session.ok("reminders_route", json!({}))["heldBack"], "votes"), ["1/3"]);
     assert!(model.questions()[0].contains("Pull weeds"));
     let of_two = session.ok("reminders_route", json!({ "excludeLists": ["Work"] }));
-    assert_eq!(column(&of_two["heldBack"], "votes"), ["2/3"]);
+    assert_eq!(text_column(&of_two["heldBack"], "votes"), ["2/3"]);
     assert!(session.error("reminders_route", json!({ "excludeLists": ["Wrok"] })).contains("Wrok"));
     assert!(
         session
@@ -88,7 +88,7 @@ fn other_writes_pass_a_thinking_model_and_win() {
     update(&mut session, "task", json!({ "list": "Work" }));
     drop(go);
     let result = homeport_testkit::ToolReply::of(&session.next_response()).ok();
-    assert!(column(&result["failed"], "error")[0].contains("changed"));
+    assert!(text_column(&result["failed"], "error")[0].contains("changed"));
     assert_eq!(standing(&mut session, "task"), "Work none");
 }
 
@@ -99,8 +99,11 @@ fn the_daemon_routes_by_itself_and_audits_each_move() {
     let _daemon = home.daemon();
     eventually("two moves are audited", || home.audit().len() >= 2);
     let audit = json!(home.audit());
-    assert_eq!(sorted(column(&audit, "to")), ["Errands", "Garden"]);
-    assert_eq!((column(&audit, "transport"), column(&audit, "votes")), (vec!["observer"; 2], vec!["3/3"; 2]));
+    assert_eq!(sorted(text_column(&audit, "to")), ["Errands", "Garden"]);
+    assert_eq!(
+        (text_column(&audit, "transport"), text_column(&audit, "votes")),
+        (vec!["observer"; 2], vec!["3/3"; 2])
+    );
     assert_eq!(audit[0]["auto"], true);
     let mut session = home.session();
     assert_eq!(standing(&mut session, "rake"), "Garden none");

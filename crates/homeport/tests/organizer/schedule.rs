@@ -54,7 +54,11 @@ impl Week {
             let days = (iso[..10].parse::<Date>().unwrap() - self.today).get_days();
             format!("{title} +{days} {}", &iso[11..16])
         };
-        column(&result["plan"], "title").into_iter().zip(column(&result["plan"], "iso")).map(slot).collect()
+        text_column(&result["plan"], "title")
+            .into_iter()
+            .zip(text_column(&result["plan"], "iso"))
+            .map(slot)
+            .collect()
     }
 }
 
@@ -79,7 +83,7 @@ fn a_plan_fills_only_free_time_in_a_fixed_order() {
     let expected =
         ["work +2 08:30", "work +2 09:45", "Later +2 10:15", "own +2 19:00", "own +2 19:30", "own +4 08:00"];
     assert_eq!(week.slots(&result), expected);
-    assert_eq!(column(&result["unplaced"], "title"), ["Late"]);
+    assert_eq!(text_column(&result["unplaced"], "title"), ["Late"]);
     let day = (week.today + 2.days()).strftime("%a %m-%d").to_string();
     assert_eq!(result["plan"][0]["at"], format!("{day} 08:30"));
     let summary = json!({ "day": day, "workDay": true, "workFreeMinutes": 105, "personalFreeMinutes": 80, "placed": 5 });
@@ -108,7 +112,7 @@ fn written_slots_stay_booked_and_a_changed_one_pins() {
     update(&mut session, "a", json!({ "clearDue": true, "title": "Some day" }));
     let result = session.ok("reminders_schedule", json!({}));
     assert_eq!(
-        (week.slots(&result), column(&result["corrections"], "kind")),
+        (week.slots(&result), text_column(&result["corrections"], "kind")),
         (vec!["c +2 19:00".to_owned()], vec!["schedule"])
     );
 }

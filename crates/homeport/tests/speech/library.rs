@@ -1,16 +1,13 @@
 //! Listing recordings, embedded transcripts, and audio that needs no model.
 
 use homeport_invented::recordings::{Memo, write_library};
-use serde_json::{Value, json};
+use homeport_testkit::column;
+use serde_json::json;
 
 use crate::{home_with, wav};
 
 fn memo(file: &str, day: u8, transcript: Option<&str>) -> Memo {
     Memo::new(file, format!("2026-03-{day:02}T10:00:00Z").parse().unwrap(), transcript)
-}
-
-fn column(list: &Value, key: &str) -> Value {
-    list["recordings"].as_array().unwrap().iter().map(|row| row[key].clone()).collect()
 }
 
 #[test]
@@ -25,8 +22,8 @@ fn transcripts_are_read_from_both_kinds_of_file() {
     write_library(&home.path("recordings"), &memos).unwrap();
     let mut session = home.session();
     let list = session.ok("voicememos_list", json!({}));
-    assert_eq!(column(&list, "id"), json!(["walk", "idea", "hum", "wordless"]));
-    assert_eq!(column(&list, "hasEmbeddedTranscript"), json!([true, true, false, false]));
+    assert_eq!(column(&list["recordings"], "id"), json!(["walk", "idea", "hum", "wordless"]));
+    assert_eq!(column(&list["recordings"], "hasEmbeddedTranscript"), json!([true, true, false, false]));
 
     assert_eq!(session.ok("voicememos_transcript", json!({ "id": "walk" }))["text"], "what a fine day");
     let idea = session.ok("voicememos_transcript", json!({ "id": "idea", "segments": true }));
@@ -56,14 +53,17 @@ fn apples_database_says_what_there_is() {
     home.write("recordings/stray.m4a", memos[0].bytes());
     let mut session = home.session();
     let list = session.ok("voicememos_list", json!({}));
-    assert_eq!(column(&list, "title"), json!(["Reunião", null]));
-    assert_eq!(column(&list, "folder"), json!(["Work", null]));
-    assert_eq!(column(&list, "durationMinutes"), json!([1.5, 1.0]));
+    assert_eq!(column(&list["recordings"], "title"), json!(["Reunião", null]));
+    assert_eq!(column(&list["recordings"], "folder"), json!(["Work", null]));
+    assert_eq!(column(&list["recordings"], "durationMinutes"), json!([1.5, 1.0]));
 
     home.write("recordings/in the cloud.m4a", memos[3].bytes());
     let database = rusqlite::Connection::open(home.path("recordings/CloudRecordings.db")).unwrap();
     database.execute_batch("UPDATE ZCLOUDRECORDING SET ZEVICTIONDATE = 1 WHERE ZUNIQUEID = 'a'").unwrap();
-    assert_eq!(column(&session.ok("voicememos_list", json!({})), "id"), json!(["untitled", "in the cloud"]));
+    assert_eq!(
+        column(&session.ok("voicememos_list", json!({}))["recordings"], "id"),
+        json!(["untitled", "in the cloud"])
+    );
 }
 
 #[test]
@@ -75,8 +75,8 @@ fn a_plain_folder_is_listed_and_its_changes_show() {
     home.write("recordings/notes.txt", "not audio");
     let mut session = home.session();
     let list = session.ok("voicememos_list", json!({}));
-    assert_eq!(column(&list, "id"), json!(["Café.WAV", "trips/day.M4A"]));
-    assert_eq!(column(&list, "durationMinutes"), json!([0.5, 1.0]));
+    assert_eq!(column(&list["recordings"], "id"), json!(["Café.WAV", "trips/day.M4A"]));
+    assert_eq!(column(&list["recordings"], "durationMinutes"), json!([0.5, 1.0]));
     assert_eq!(list["recordings"][1]["date"], "2026-03-02T10:00:00+00:00");
 
     let day = json!({ "id": "trips/day.M4A" });
