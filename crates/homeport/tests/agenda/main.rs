@@ -1,11 +1,13 @@
-//! Helpers for the calendar and reminder tests.
+//! The calendar and reminder tools, through the binary.
 
-pub use homeport_testkit::column;
-use homeport_testkit::{Home, Session, home};
+mod calendar;
+mod reminders;
+
+use homeport_testkit::{Home, Session, column, home};
 use serde_json::{Value, json};
 
 /// A home in this zone whose `calendars` and `lists` folders each hold the empty collections `home` and `work`.
-pub fn home_in(zone: &str) -> Home {
+fn home_in(zone: &str) -> Home {
     let home = home!();
     let section = |app, path| format!("[{app}]\nsource = \"folder\"\npath = \"{path}\"\n");
     home.config(&format!(
@@ -21,7 +23,7 @@ pub fn home_in(zone: &str) -> Home {
 }
 
 /// Writes one item, whose UID is its file's stem. `lines` are parted by `|`.
-pub fn put(home: &Home, path: &str, lines: &str) {
+fn put(home: &Home, path: &str, lines: &str) {
     let component = if path.starts_with("lists") { "VTODO" } else { "VEVENT" };
     let uid = path.rsplit('/').next().unwrap();
     let text = format!(
@@ -31,7 +33,7 @@ pub fn put(home: &Home, path: &str, lines: &str) {
 }
 
 /// The ids of all reminders and of the events in the first week of March 2027, by title.
-pub fn ids(home: &Home) -> Value {
+fn ids(home: &Home) -> Value {
     let mut session = home.session();
     let events = session.ok("calendar_query", json!({ "start": "2027-03-01", "end": "2027-03-07" }));
     let reminders = session.ok("reminders_query", json!({ "status": "all" }));
@@ -41,18 +43,18 @@ pub fn ids(home: &Home) -> Value {
 }
 
 /// Every file of a folder, joined.
-pub fn stored(home: &Home, folder: &str) -> String {
+fn stored(home: &Home, folder: &str) -> String {
     home.files(folder).into_values().map(|bytes| String::from_utf8(bytes).unwrap()).collect()
 }
 
-pub fn merged(mut base: Value, more: &Value) -> Value {
+fn merged(mut base: Value, more: &Value) -> Value {
     base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     base
 }
 
 /// Checks the keys that `expected` has; null stands for an absent key.
 #[track_caller]
-pub fn assert_has(found: &Value, expected: Value) {
+fn assert_has(found: &Value, expected: Value) {
     for (key, value) in expected.as_object().unwrap() {
         assert_eq!(&found[key], value, "{key} in {found}");
     }
@@ -60,7 +62,7 @@ pub fn assert_has(found: &Value, expected: Value) {
 
 /// Each case is arguments to add to `base`, and words that the error must hold. No file may change.
 #[track_caller]
-pub fn assert_refused(home: &Home, session: &mut Session, tool: &str, base: Value, cases: Value) {
+fn assert_refused(home: &Home, session: &mut Session, tool: &str, base: Value, cases: Value) {
     let files = || (home.files("calendars"), home.files("lists"));
     let before = files();
     for case in cases.as_array().unwrap() {

@@ -1,7 +1,5 @@
-//! The calendar tools, through the binary.
+//! The calendar tools.
 
-#[path = "../agenda/mod.rs"]
-mod agenda;
 mod availability;
 mod calendars;
 mod events;

@@ -3,8 +3,8 @@
 use homeport_testkit::Home;
 use serde_json::json;
 
-use crate::agenda::{assert_has, assert_refused, column, home_in, ids, merged, put};
-use crate::in_list;
+use super::in_list;
+use crate::{assert_has, assert_refused, column, home_in, ids, merged, put};
 
 fn filled() -> Home {
     let home = home_in("UTC");

@@ -3,8 +3,8 @@
 use homeport_testkit::Session;
 use serde_json::{Value, json};
 
-use crate::agenda::{assert_has, assert_refused, column, home_in, merged, put};
-use crate::{create, events};
+use super::{create, events};
+use crate::{assert_has, assert_refused, column, home_in, merged, put};
 
 /// Tuesday evenings from 2 March, with no end. Returns the id.
 fn pottery(session: &mut Session) -> Value {

@@ -3,8 +3,8 @@
 use homeport_testkit::Home;
 use serde_json::{Value, json};
 
-use crate::agenda::{assert_has, assert_refused, column, home_in, ids, merged, put};
-use crate::{create, in_list};
+use super::{create, in_list};
+use crate::{assert_has, assert_refused, column, home_in, ids, merged, put};
 
 #[test]
 fn lists_are_created_renamed_merged_and_deleted() {

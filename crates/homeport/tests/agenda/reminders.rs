@@ -1,13 +1,11 @@
-//! The reminder tools, through the binary.
+//! The reminder tools.
 
-#[path = "../agenda/mod.rs"]
-mod agenda;
 mod bulk;
 mod lists;
 mod query;
 mod single;
 
-use homeport_testkit::Session;
+use homeport_testkit::{Session, column};
 use serde_json::{Value, json};
 
 fn create(session: &mut Session, fields: Value) -> Value {
@@ -16,5 +14,5 @@ fn create(session: &mut Session, fields: Value) -> Value {
 
 /// One key of every reminder in a list, completed ones included.
 fn in_list(session: &mut Session, list: &str, key: &str) -> Value {
-    agenda::column(&session.ok("reminders_query", json!({ "list": list, "status": "all" }))["reminders"], key)
+    column(&session.ok("reminders_query", json!({ "list": list, "status": "all" }))["reminders"], key)
 }
