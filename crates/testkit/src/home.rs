@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -49,6 +50,11 @@ impl Home {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, contents).unwrap();
         path
+    }
+
+    /// Writes a script that can be run.
+    pub fn program(&self, relative: &str, script: &str) {
+        fs::set_permissions(self.write(relative, script), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
     /// Writes `config.toml`. Apps that it leaves out use their default folders, on a Mac too.

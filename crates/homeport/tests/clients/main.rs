@@ -9,7 +9,6 @@ mod scenes;
 mod sdks;
 mod tickets;
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -26,8 +25,7 @@ const MODERN: &str = "2026-07-28";
 /// Has a stand-in for Apple's `shortcuts`, two enrolled devices, and no shortcut allowed.
 fn mac() -> Home {
     let home = home!();
-    let program = home.write("stand-in/shortcuts", include_str!("../shortcuts/stand-in.sh"));
-    std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
+    home.program("stand-in/shortcuts", include_str!("../shortcuts/stand-in.sh"));
     home.config("[shortcuts]\nprogram = \"stand-in/shortcuts\"").policy(policy(&[]));
     home
 }

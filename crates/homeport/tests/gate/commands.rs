@@ -20,8 +20,7 @@ fn with_tailscale(home: Home) -> Home {
         },
         "User": { "7": { "LoginName": "ana@example.org" }, "8": { "LoginName": "tagged-devices" } },
     });
-    let program = home.write("bin/tailscale", format!("#!/bin/sh\necho '{status}'\n"));
-    fs::set_permissions(program, fs::Permissions::from_mode(0o755)).unwrap();
+    home.program("bin/tailscale", &format!("#!/bin/sh\necho '{status}'\n"));
     let path = home.path("bin");
     home.env("PATH", path)
 }

@@ -3,7 +3,6 @@
 mod fetching;
 mod icloud;
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use homeport_testkit::{Home, home};
@@ -13,8 +12,7 @@ const IDENTIFIER: &str = "0A1B2C3D-0000-4000-8000-00000000000F";
 
 fn mac() -> Home {
     let home = home!();
-    let program = home.write("stand-in/shortcuts", include_str!("stand-in.sh"));
-    std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
+    home.program("stand-in/shortcuts", include_str!("stand-in.sh"));
     home.config("[shortcuts]\nprogram = \"stand-in/shortcuts\"");
     home
 }
