@@ -9,7 +9,7 @@ use homeport_core::{Error, Result};
 use homeport_server::transport;
 
 use crate::commands::{
-    allowlist, call, connect, device, doctor, history, relay, say, selftest, serve, tools,
+    allowlist, audit, call, connect, device, doctor, pause, relay, say, selftest, serve, tools, undo,
 };
 use crate::config::{self, Config};
 use crate::{account, demo, install, model};
@@ -50,9 +50,9 @@ enum Command {
     /// On another device: connect a client that only starts programs to the daemon
     Relay(relay::Relay),
     /// Show who called what
-    Audit(history::Audit),
+    Audit(audit::Audit),
     /// List recent changes, or take one back
-    Undo(history::Undo),
+    Undo(undo::Undo),
     /// Stop all writes and sends at once
     Pause,
     /// Allow writes and sends again
@@ -89,8 +89,8 @@ pub fn run() -> Result<ExitCode> {
         Command::Relay(relay) => relay.run(),
         Command::Audit(audit) => audit.run(),
         Command::Undo(undo) => undo.run(),
-        Command::Pause => history::set_paused(true),
-        Command::Resume => history::set_paused(false),
+        Command::Pause => pause::set_paused(true),
+        Command::Resume => pause::set_paused(false),
         Command::Install(install) => install.run(&config::home()?),
         Command::Uninstall(uninstall) => uninstall.run(&config::home()?),
         Command::Grant(grant) => grant.run(&config::home()?),

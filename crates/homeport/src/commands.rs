@@ -1,16 +1,18 @@
 //! The commands that have no module of their own at the top.
 
 pub mod allowlist;
+pub mod audit;
 pub mod call;
 pub mod connect;
 pub mod device;
 pub mod doctor;
-pub mod history;
+pub mod pause;
 mod policy_file;
 pub mod relay;
 pub mod selftest;
 pub mod serve;
 pub mod tools;
+pub mod undo;
 
 use std::io::Write;
 
