@@ -18,6 +18,7 @@ use std::time::Instant;
 
 use homeport_invented::Result;
 
+pub use library::Keep;
 use library::{Library, Scale};
 
 #[derive(clap::Args)]

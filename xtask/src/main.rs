@@ -11,6 +11,8 @@ use homeport_invented::Result;
 enum Task {
     /// Time Homeport on invented libraries, checking every answer, and print Markdown tables
     Bench(bench::Bench),
+    /// Write an invented library to profile against
+    Library(bench::Keep),
     /// Build the release archive
     Dist,
 }
@@ -18,6 +20,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Bench(bench) => bench.run(),
+        Task::Library(library) => library.run(),
         Task::Dist => dist::run(),
     }
 }

@@ -1,6 +1,7 @@
 //! An invented library, and state folders that serve it.
 
 use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use homeport_invented::{ANA, Person, Plan, Result, Size, sentence, title, write_file};
@@ -31,18 +32,8 @@ pub struct Library<'a> {
 
 impl<'a> Library<'a> {
     pub fn new(setup: &'a Setup, scale: Scale) -> Result<Self> {
-        let size = match scale {
-            Scale::Small => Size::SMALL,
-            Scale::Large => Size::LARGE,
-            Scale::Tenfold => Size::LARGE.times(10),
-        };
         let folder = tempfile::tempdir()?;
-        let now = ZonedDateTime::new(Timestamp::now(), TimeZone::get("Europe/Lisbon")?);
-        let plan = Plan { root: folder.path().into(), now, seed: setup.seed, size };
-        std::thread::scope(|scope| {
-            let markdown = scope.spawn(|| write_markdown(&plan));
-            plan.write().and(markdown.join().expect("no panic"))
-        })?;
+        let plan = write(folder.path(), scale, setup.seed)?;
         // Otherwise the first timed write would wait for all of this to reach the disk.
         succeed(&mut Command::new("sync"))?;
         Ok(Library { setup, scale, plan, server: stand_ins::serve()?, _folder: folder })
@@ -55,7 +46,7 @@ impl<'a> Library<'a> {
 
     /// Notes come from the Markdown folder, which can be written to off a Mac.
     pub fn writable_home(&self) -> Home {
-        let path = |path: std::path::PathBuf| json!(path).to_string();
+        let path = |path: PathBuf| json!(path).to_string();
         let config = self.plan.config().replace("source = \"apple\"", "source = \"folder\"");
         self.home_with(&config.replace(&path(self.plan.note_store()), &path(self.plan.root.join("markdown"))))
     }
@@ -86,6 +77,38 @@ impl<'a> Library<'a> {
         let ana = Person::number(ANA);
         json!({ "today": day(0), "tomorrow": day(1), "weekEnd": day(6), "ana": ana.name(), "phone": ana.phone })
     }
+}
+
+/// Writes a library that stays, with a `config.toml` that serves it.
+#[derive(clap::Args)]
+pub struct Keep {
+    /// A new folder, to be used as HOMEPORT_HOME
+    folder: PathBuf,
+    #[arg(long, default_value = "large")]
+    scale: Scale,
+}
+
+impl Keep {
+    pub fn run(self) -> Result<()> {
+        let folder = std::path::absolute(self.folder)?;
+        std::fs::create_dir(&folder).map_err(|cause| format!("cannot make {}: {cause}", folder.display()))?;
+        write_file(&folder.join("config.toml"), write(&folder, self.scale, fastrand::u64(..))?.config())
+    }
+}
+
+fn write(root: &Path, scale: Scale, seed: u64) -> Result<Plan> {
+    let size = match scale {
+        Scale::Small => Size::SMALL,
+        Scale::Large => Size::LARGE,
+        Scale::Tenfold => Size::LARGE.times(10),
+    };
+    let now = ZonedDateTime::new(Timestamp::now(), TimeZone::get("Europe/Lisbon")?);
+    let plan = Plan { root: root.into(), now, seed, size };
+    std::thread::scope(|scope| {
+        let markdown = scope.spawn(|| write_markdown(&plan));
+        plan.write().and(markdown.join().expect("no panic"))
+    })?;
+    Ok(plan)
 }
 
 /// The tailnet address that a device's requests claim in `X-Forwarded-For`.
