@@ -8,13 +8,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use homeport_core::source::Status;
-use homeport_core::{Error, ErrorKind, Result};
+use homeport_core::{Error, ErrorKind, Result, parallel};
 use homeport_system::files::{self, Stamp};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+/// Each connection has to parse the schema first, so more of them gain little.
+const MAX_CORES: usize = 4;
 
 pub struct Database {
     path: PathBuf,
@@ -42,6 +45,8 @@ pub struct Reading<'a> {
     pub version: u64,
     /// Grows when the main file itself was written or replaced, after which anything may differ.
     pub opening: u64,
+    /// More connections with the same view.
+    helpers: &'a [Mutex<Connection>],
 }
 
 #[derive(Default)]
@@ -77,6 +82,15 @@ impl Database {
 
     /// Runs `look` inside one read transaction. Readings take turns, so `look` must not start another.
     pub fn read<T>(&self, look: impl FnOnce(&Reading<'_>) -> rusqlite::Result<T>) -> Result<T> {
+        self.read_on(1, look)
+    }
+
+    /// Like [`read`](Self::read), for a pass over a large table that [`Reading::in_parts`] can share out.
+    pub fn read_on_all_cores<T>(&self, look: impl FnOnce(&Reading<'_>) -> rusqlite::Result<T>) -> Result<T> {
+        self.read_on(MAX_CORES.min(*parallel::CORES), look)
+    }
+
+    fn read_on<T>(&self, cores: usize, look: impl FnOnce(&Reading<'_>) -> rusqlite::Result<T>) -> Result<T> {
         let state = &mut *self.state.lock();
         // Closed before it is opened again, or the old connection would keep a stale log index alive.
         let mut open = match state.open.take().filter(Open::is_current) {
@@ -87,21 +101,40 @@ impl Database {
             }
         };
         let read = || {
+            let (version_before, mut helpers) = self.helpers(&open, cores - 1).unzip();
             let transaction = open.connection.unchecked_transaction()?;
-            let data_version =
-                transaction.prepare_cached("PRAGMA data_version")?.query_row([], |row| row.get(0))?;
+            let data_version = data_version(&transaction)?;
+            // The helpers began between the two, so they share this view only if nothing was committed meanwhile.
+            helpers.take_if(|_| version_before != Some(data_version));
             if open.data_version.replace(data_version) != Some(data_version) {
                 state.version += 1;
             }
-            look(&Reading { connection: &transaction, version: state.version, opening: state.opening })
+            let (version, opening, helpers) = (state.version, state.opening, &helpers.unwrap_or_default());
+            look(&Reading { connection: &transaction, version, opening, helpers })
         };
         let found = read().map_err(|cause| self.explain(&cause))?;
         state.open = Some(open);
         Ok(found)
     }
 
+    /// Connections to the same file that are each in a transaction, and the version of the data before they began.
+    fn helpers(&self, open: &Open, count: usize) -> Option<(i64, Vec<Mutex<Connection>>)> {
+        let helpers: Vec<_> = (0..count).map_while(|_| self.open().ok()).collect();
+        if helpers.is_empty() || !open.is_current() {
+            return None;
+        }
+        let version_before = data_version(&open.connection).ok()?;
+        let begin = |Open { connection, .. }| {
+            connection.execute_batch("BEGIN").and_then(|()| data_version(&connection)).ok()?;
+            Some(Mutex::new(connection))
+        };
+        Some((version_before, helpers.into_iter().map(begin).collect::<Option<_>>()?))
+    }
+
     pub fn status(&self) -> Status {
-        match self.read(|_| Ok(())) {
+        // A probe does not wait for a long reading to end.
+        let probed = if self.state.is_locked() { self.open().map(drop) } else { self.read(|_| Ok(())) };
+        match probed {
             Ok(()) => Status::Ok(format!("reading {}", self.path.display())),
             Err(error) if error.kind() == ErrorKind::Denied => Status::Denied(error.to_string()),
             Err(error) => Status::Unavailable(error.to_string()),
@@ -208,13 +241,39 @@ impl Open {
     }
 }
 
+/// Differs once another connection has committed. Within a transaction, asking fixes the view.
+fn data_version(connection: &Connection) -> rusqlite::Result<i64> {
+    connection.prepare_cached("PRAGMA data_version")?.query_row([], |row| row.get(0))
+}
+
 fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
 }
 
-impl Reading<'_> {
+impl<'a> Reading<'a> {
+    /// Cuts `inputs` into one stretch for each connection, and works on them side by side.
+    pub fn in_parts<T: Sync, U: Send>(
+        &self,
+        inputs: &[T],
+        work: impl Fn(&Reading<'_>, &[T]) -> rusqlite::Result<U> + Sync,
+    ) -> rusqlite::Result<Vec<U>> {
+        let Reading { version, opening, helpers, .. } = *self;
+        let mut parts = inputs.chunks(inputs.len().div_ceil(helpers.len() + 1).max(1));
+        let Some(own) = parts.next() else { return Ok(Vec::new()) };
+        std::thread::scope(|scope| {
+            let work = &work;
+            let start = |(part, helper): (_, &'a Mutex<Connection>)| {
+                scope.spawn(move || {
+                    work(&Reading { connection: &helper.lock(), version, opening, helpers: &[] }, part)
+                })
+            };
+            let others: Vec<_> = parts.zip(helpers).map(start).collect();
+            std::iter::once(work(self, own)).chain(others.into_iter().map(parallel::joined)).collect()
+        })
+    }
+
     /// Empty if there is no such table.
     pub fn columns(&self, table: &str) -> rusqlite::Result<Columns> {
         let mut statement = self.prepare_cached("SELECT name FROM pragma_table_info(?1)")?;
@@ -317,6 +376,29 @@ mod tests {
         open_writer.execute("INSERT INTO t VALUES (9)", []).unwrap();
         let (rows, version) = look();
         assert!(rows == 6 && version > first_version);
+    }
+
+    #[test]
+    fn all_cores_share_one_view_while_another_program_writes() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("t.db");
+        let (writer, database) = (writer(&path, 1), Database::new(&path, KIND));
+        writer.execute_batch("PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 0").unwrap();
+        std::thread::sleep(Duration::from_millis(30));
+        let counts =
+            || database.read_on(3, |reading| reading.in_parts(&[(); 3], |part, _| count(part))).unwrap();
+        assert_eq!(counts(), [1, 1, 1]);
+        let writing = std::thread::spawn(move || {
+            for _ in 0..2_000 {
+                writer.execute("INSERT INTO t VALUES (0)", []).unwrap();
+                std::thread::sleep(Duration::from_micros(100));
+            }
+        });
+        while !writing.is_finished() {
+            let counts = counts();
+            assert!(counts.iter().all(|count| *count == counts[0]), "{counts:?}");
+        }
+        writing.join().unwrap();
     }
 
     #[test]

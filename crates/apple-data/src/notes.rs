@@ -121,7 +121,7 @@ impl NoteSource for NoteStore {
         let fingerprints = self.read(|reading, catalog| catalog.fingerprints(reading))?;
         let bodies = Bodies::load(
             &listed,
-            cache.as_ref().map(|(_, earlier)| earlier),
+            cache.take().map(|(_, earlier)| earlier),
             |note| fingerprints.get(&note.id).copied().unwrap_or_default(),
             |note| self.body(&note.id, NoteFormat::PlainText),
         );

@@ -10,6 +10,7 @@ pub mod journal;
 pub mod language_model;
 pub mod messages;
 pub mod notes;
+pub mod ordered;
 pub mod organizer;
 pub mod parallel;
 pub mod phone;

@@ -22,8 +22,7 @@ pub trait NoteSource: Source + Restore {
         Some(folder.id.clone())
     }
 
-    /// Every note, in any order, though folder by folder is fastest. Its folded text covers title and body only if
-    /// `with_bodies` was asked for.
+    /// Every note, in any order. Its folded text covers title and body only if `with_bodies` was asked for.
     fn notes(&self, with_bodies: bool) -> Result<Snapshot<Note>>;
 
     /// One note, without loading the others.

@@ -1,8 +1,12 @@
 //! Spreads a large load over all cores, on threads of its own so that it never queues behind a transcription.
 
 use std::num::NonZero;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
+use std::thread::{self, ScopedJoinHandle};
+
+/// Asking reads several files on Linux.
+pub static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
 
 /// `inputs.iter().map(work)`, in order.
 pub fn map<T: Sync, U: Send>(inputs: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
@@ -18,15 +22,20 @@ pub fn map<T: Sync, U: Send>(inputs: &[T], work: impl Fn(&T) -> U + Sync) -> Vec
         };
         std::iter::from_fn(take).collect::<Vec<_>>()
     };
-    let mut batches = thread::scope(|scope| {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let others: Vec<_> = (1..cores).map(|_| scope.spawn(take_batches)).collect();
-        let mut batches = take_batches();
-        for other in others {
-            batches.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        batches
+    let mut batches: Vec<_> = thread::scope(|scope| {
+        let others: Vec<_> = (1..*CORES).map(|_| scope.spawn(take_batches)).collect();
+        take_batches().into_iter().chain(others.into_iter().flat_map(joined)).collect()
     });
     batches.sort_unstable_by_key(|(number, _)| *number);
     batches.into_iter().flat_map(|(_, outputs)| outputs).collect()
+}
+
+/// `inputs.iter().copied().filter(keep)`, in order.
+pub fn filter<T: Copy + Sync>(inputs: &[T], keep: impl Fn(&T) -> bool + Sync) -> Vec<T> {
+    inputs.iter().zip(map(inputs, keep)).filter_map(|(input, is_kept)| is_kept.then_some(*input)).collect()
+}
+
+/// What a thread returned. Its panic goes on in this one.
+pub fn joined<U>(thread: ScopedJoinHandle<'_, U>) -> U {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -1,12 +1,14 @@
 //! The matching code that every search shares: folded text kept beside each record, queries, ranks and snippets.
 
 pub mod rank;
+mod sketch;
 
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use memchr::memmem::Finder;
 
+use self::sketch::{Runs, Sketch};
 use crate::text::{first_chars, fold, fold_into, unfolded_offset};
 use crate::{Error, Result};
 
@@ -21,11 +23,39 @@ pub trait Searchable {
     fn fields(&self) -> Vec<&str>;
 }
 
+/// Folded text that is kept to be searched again and again.
+#[derive(Debug, Default)]
+pub struct Folded {
+    text: Box<str>,
+    sketch: Sketch,
+}
+
+impl Folded {
+    /// For text that is searched only once.
+    pub fn unsketched(text: String) -> Self {
+        Self { text: text.into(), sketch: Sketch::default() }
+    }
+}
+
+impl From<String> for Folded {
+    fn from(text: String) -> Self {
+        Self { sketch: Sketch::of(&text), text: text.into() }
+    }
+}
+
+impl Deref for Folded {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
 /// A record with its folded text, which is made on the first search and then kept.
 #[derive(Debug)]
 pub struct Indexed<T> {
     record: T,
-    folded: OnceLock<Box<str>>,
+    folded: OnceLock<Folded>,
 }
 
 impl<T> Indexed<T> {
@@ -34,14 +64,14 @@ impl<T> Indexed<T> {
     }
 
     /// For a record that does not itself hold all the text that it is found by. `folded` is from [`fold_fields`].
-    pub fn shared_with_text(record: T, folded: Box<str>) -> Arc<Self> {
-        Arc::new(Self { record, folded: OnceLock::from(folded) })
+    pub fn shared_with_text(record: T, folded: String) -> Arc<Self> {
+        Arc::new(Self { record, folded: OnceLock::from(Folded::from(folded)) })
     }
 }
 
 impl<T: Searchable> Indexed<T> {
-    pub fn folded(&self) -> &str {
-        self.folded.get_or_init(|| fold_fields(&self.record.fields()))
+    pub fn folded(&self) -> &Folded {
+        self.folded.get_or_init(|| fold_fields(&self.record.fields()).into())
     }
 }
 
@@ -53,13 +83,13 @@ impl<T> Deref for Indexed<T> {
     }
 }
 
-pub fn fold_fields(fields: &[&str]) -> Box<str> {
+pub fn fold_fields(fields: &[&str]) -> String {
     let mut folded = String::with_capacity(fields.iter().map(|field| field.len() + 1).sum());
     for field in fields {
         fold_into(field, &mut folded);
         folded.push(FIELD_BREAK);
     }
-    folded.into()
+    folded
 }
 
 /// Terms that must all occur in a folded text.
@@ -69,6 +99,8 @@ pub struct Query {
     terms: Vec<Finder<'static>>,
     /// The terms as typed, in order, when there are several.
     phrase: Option<Finder<'static>>,
+    runs: Runs,
+    whole_word_runs: Runs,
 }
 
 impl Query {
@@ -109,7 +141,8 @@ impl Query {
         let phrase = (terms.len() > 1).then(|| finder(&terms.join(" ")));
         terms.sort_by_key(|term| (std::cmp::Reverse(term.len()), *term));
         terms.dedup();
-        Ok(Self { terms: terms.into_iter().map(finder).collect(), phrase })
+        let [runs, whole_word_runs] = [false, true].map(|as_whole_words| Runs::of(&terms, as_whole_words));
+        Ok(Self { terms: terms.into_iter().map(finder).collect(), phrase, runs, whole_word_runs })
     }
 
     /// A query with no terms matches everything.
@@ -120,6 +153,15 @@ impl Query {
     /// The term to scan a large body of text for, before [`matches`](Self::matches) checks each candidate.
     pub fn leading_term(&self) -> Option<&Finder<'static>> {
         self.terms.first()
+    }
+
+    /// False for most long texts that do not match, at next to no cost.
+    pub fn may_match(&self, folded: &Folded) -> bool {
+        folded.sketch.may_hold(&self.runs)
+    }
+
+    pub fn may_match_whole_words(&self, folded: &Folded) -> bool {
+        folded.sketch.may_hold(&self.whole_word_runs)
     }
 
     pub fn matches(&self, folded: &str) -> bool {
@@ -191,13 +233,16 @@ fn without_sentence_marks(word: &str) -> &str {
 
 /// Where `term` first starts a word and, if `whole`, ends one too.
 fn find_word(term: &Finder<'_>, folded: &str, whole: bool) -> Option<usize> {
-    // From Thai onwards come the scripts that put no spaces between words.
-    let is_edge =
-        |beside: Option<char>| beside.is_none_or(|beside| !beside.is_alphanumeric() || beside >= '\u{0E00}');
+    let is_edge = |beside: Option<char>| beside.is_none_or(is_word_edge);
     term.find_iter(folded.as_bytes()).find(|&start| {
         is_edge(folded[..start].chars().next_back())
             && (!whole || is_edge(folded[start + term.needle().len()..].chars().next()))
     })
+}
+
+/// From Thai onwards come the scripts that put no spaces between words.
+fn is_word_edge(character: char) -> bool {
+    !character.is_alphanumeric() || character >= '\u{0E00}'
 }
 
 #[cfg(test)]

@@ -97,7 +97,7 @@ impl NoteSource for MarkdownFolder {
         drop(index);
         let bodies = Bodies::load(
             &listed,
-            cache.as_ref().map(|(_, earlier)| earlier),
+            cache.take().map(|(_, earlier)| earlier),
             |note| files[&note.id].generation,
             |note| self.text_at(&files[&note.id].path, NoteFormat::PlainText),
         );

@@ -4,6 +4,7 @@ pub(crate) mod agenda;
 pub(crate) mod calendar;
 pub(crate) mod changes;
 pub(crate) mod contacts;
+mod derived;
 pub(crate) mod messages;
 pub(crate) mod notes;
 pub(crate) mod organizer;

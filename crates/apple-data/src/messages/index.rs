@@ -1,96 +1,75 @@
-//! What is kept in memory to select messages: their dates, envelopes and folded words, in blocks by row id.
-//!
-//! A change costs only the blocks that it touches.
+//! What is kept in memory to select messages, in blocks by row id. A change costs only the blocks that it touches.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use homeport_core::messages::Content;
 use homeport_core::messages::roster::Envelope;
-use homeport_core::text::fold_into;
 use rusqlite::Result;
-use rusqlite::types::ValueRef;
 
-use super::content::Decoded;
-use super::rows::{self, Catalog, Column, Depth, Links, Row, Scope};
-use crate::database::{Reading, apple_nanoseconds};
+use super::block::{Block, Draft, Fingerprint};
+use super::rows::{self, Catalog, Depth, Links, Scope};
+use crate::database::Reading;
 
 /// A block spans 1,024 row ids.
 const BLOCK_BITS: u32 = 10;
+/// How many blocks' links are read at a time in a pass over all.
+const BLOCKS_AT_ONCE: usize = 256;
 
-#[derive(Default)]
+/// Cheap to copy, so that one caller can scan it while another brings it up to date.
+#[derive(Default, Clone)]
 pub struct Index {
-    pub blocks: BTreeMap<i64, Block>,
-    /// Each distinct envelope, with how many messages have it.
-    pub envelopes: Vec<(Envelope, usize)>,
-    numbers: HashMap<Envelope, u32>,
+    pub blocks: BTreeMap<i64, Arc<Block>>,
+    pub envelopes: Envelopes,
     /// As [`Catalog::deleted`] was at the last update.
     deleted: BTreeMap<i64, Vec<i64>>,
     /// Links to messages that do not exist, which no block counts.
     stray_links: i64,
 }
 
-#[derive(Default)]
-pub struct Block {
-    pub entries: Vec<Entry>,
-    /// The entries' folded words, with one-time codes masked, end to end.
-    pub words: String,
-    /// The unmasked words of the entries that hold a code, by position in `entries`.
-    pub with_codes: BTreeMap<usize, Box<str>>,
-    /// When entries were last edited, by position in `entries`.
-    pub edits: Vec<(usize, i64)>,
-    pub oldest: i64,
-    pub newest: i64,
-    fingerprint: Fingerprint,
-    links: usize,
+#[derive(Default, Clone)]
+pub struct Envelopes {
+    /// Each distinct envelope, with how many messages have it.
+    pub counted: Vec<(Envelope, usize)>,
+    numbers: HashMap<Envelope, u32>,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct Entry {
-    /// Nanoseconds since 2001.
-    pub date: i64,
-    pub id: i64,
-    pub envelope: u32,
-    pub words_end: u32,
+/// Blocks that were read anew, whose entries count by envelopes of their own.
+#[derive(Default)]
+struct Fresh {
+    blocks: Vec<(i64, Block)>,
+    envelopes: Envelopes,
 }
 
 impl Index {
     /// Just enough to list and count these rows, for one call.
-    pub fn without_words(reading: &Reading<'_>, catalog: &Catalog, scope: &Scope<'_>) -> Result<Self> {
-        let (mut index, mut block) = (Index::default(), Block::default());
-        catalog.visit_once(reading, scope, Depth::Envelope, |row| {
-            if row.is_message() {
-                block.push(row, index.number(row.envelope));
-            }
+    pub fn of_rows(reading: &Reading<'_>, catalog: &Catalog, ids: &[i64]) -> Result<Self> {
+        let (mut fresh, mut draft, mut index) = (Fresh::default(), Draft::default(), Index::default());
+        catalog.visit_once(reading, &Scope::Ids(ids), Depth::Envelope, |row| {
+            draft.add(row, || fresh.envelopes.number(row.envelope));
         })?;
-        index.replace(0, Some(block));
+        fresh.blocks.push((0, draft.finish()));
+        index.take_in(fresh);
         Ok(index)
     }
 
-    /// Catches up with the database. `written` holds every row id written since the last update, if that is known.
-    pub fn update(
-        &mut self,
-        reading: &Reading<'_>,
-        catalog: &Catalog,
-        written: Option<Vec<RangeInclusive<i64>>>,
-    ) -> Result<()> {
-        let is_current = match written {
-            Some(written) => self.update_written(reading, catalog, &written)?,
-            None => false,
+    /// Catches up with the database by a pass over every row.
+    pub fn update_all(&mut self, reading: &Reading<'_>, catalog: &Catalog, depth: Depth) -> Result<()> {
+        let keys: Vec<i64> = self.blocks_in(reading, &(i64::MIN..=i64::MAX))?.into_iter().collect();
+        let read = |reading: &Reading<'_>, keys: &[i64]| {
+            self.read_changed(reading, catalog, depth, keys.chunks(BLOCKS_AT_ONCE))
         };
-        if !is_current {
-            let links = Links::read(reading, &Scope::All)?;
-            for key in self.blocks_in(reading, &(i64::MIN..=i64::MAX))? {
-                self.update_block(reading, catalog, &links, key)?;
-            }
-            self.stray_links = links.count(&(i64::MIN..=i64::MAX)) as i64 - self.total(|block| block.links);
+        for fresh in reading.in_parts(&keys, read)? {
+            self.take_in(fresh);
         }
+        self.stray_links = count(reading, "chat_message_join")? - self.total(|print| print.links);
         self.deleted.clone_from(&catalog.deleted);
         Ok(())
     }
 
-    /// False if that was not enough, as when rows were removed and left no trace on a written page.
-    fn update_written(
+    /// Catches up from every row id that was written since the last update. False if that was not enough, as when
+    /// rows were removed and left no trace on a written page.
+    pub fn update_written(
         &mut self,
         reading: &Reading<'_>,
         catalog: &Catalog,
@@ -107,12 +86,12 @@ impl Index {
         keys.extend(
             self.deleted.keys().chain(catalog.deleted.keys()).filter(is_moved).map(|id| block_of(*id)),
         );
-        for key in keys {
-            self.update_block(reading, catalog, &Links::read(reading, &Scope::Range(ids_of(key)))?, key)?;
-        }
-        let count = |table| rows::ids(reading, &format!("SELECT count(*) FROM {table}"), []);
-        Ok(count("message")? == [self.total(|block| block.fingerprint.rows)]
-            && count("chat_message_join")? == [self.total(|block| block.links) + self.stray_links])
+        let fresh =
+            self.read_changed(reading, catalog, Depth::Words, keys.iter().map(std::slice::from_ref))?;
+        self.take_in(fresh);
+        self.deleted.clone_from(&catalog.deleted);
+        Ok(count(reading, "message")? == self.total(|print| print.rows)
+            && count(reading, "chat_message_join")? == self.total(|print| print.links) + self.stray_links)
     }
 
     /// The blocks that overlap these ids, in memory or in the database.
@@ -133,100 +112,73 @@ impl Index {
         Ok(keys)
     }
 
-    fn update_block(
-        &mut self,
+    /// Each stretch is the keys of some neighbouring blocks, in order.
+    fn read_changed<'a>(
+        &self,
         reading: &Reading<'_>,
         catalog: &Catalog,
-        links: &Links,
-        key: i64,
-    ) -> Result<()> {
-        let scope = Scope::Range(ids_of(key));
-        let link_count = links.count(&ids_of(key));
-        if let Some(known) = self.blocks.get_mut(&key) {
-            let mut fingerprint = Fingerprint::default();
-            catalog.visit(reading, &scope, links, Depth::Words, |row| fingerprint.add(row))?;
-            if fingerprint == known.fingerprint {
-                known.links = link_count;
-                return Ok(());
+        depth: Depth,
+        stretches: impl Iterator<Item = &'a [i64]>,
+    ) -> Result<Fresh> {
+        let mut fresh = Fresh::default();
+        for keys in stretches {
+            let ids = *ids_of(keys[0]).start()..=*ids_of(keys[keys.len() - 1]).end();
+            let links = Links::read(reading, &Scope::Range(ids))?;
+            for &key in keys {
+                let scope = Scope::Range(ids_of(key));
+                if let Some(known) = self.blocks.get(&key) {
+                    let mut fingerprint = Fingerprint::default();
+                    catalog.visit(reading, &scope, &links, depth, |row| fingerprint.add(row))?;
+                    if fingerprint == known.fingerprint {
+                        continue;
+                    }
+                }
+                let mut draft = Draft::default();
+                catalog.visit(reading, &scope, &links, depth, |row| {
+                    draft.add(row, || fresh.envelopes.number(row.envelope));
+                })?;
+                fresh.blocks.push((key, draft.finish()));
             }
         }
-        let mut block = Block { links: link_count, ..Block::default() };
-        catalog.visit(reading, &scope, links, Depth::Words, |row| {
-            block.fingerprint.add(row);
-            if row.is_message() {
-                block.add_words(row);
-                block.push(row, self.number(row.envelope));
+        Ok(fresh)
+    }
+
+    fn take_in(&mut self, fresh: Fresh) {
+        let own = fresh.envelopes.counted.iter().map(|(envelope, _)| self.envelopes.number(envelope));
+        let numbers: Vec<u32> = own.collect();
+        for (key, mut block) in fresh.blocks {
+            for entry in self.blocks.remove(&key).iter().flat_map(|old| &old.entries) {
+                self.envelopes.counted[entry.envelope as usize].1 -= 1;
             }
-        })?;
-        block.entries.shrink_to_fit();
-        block.words.shrink_to_fit();
-        self.replace(key, Some(block).filter(|block| block.fingerprint.rows > 0));
-        Ok(())
+            for entry in &mut block.entries {
+                entry.envelope = numbers[entry.envelope as usize];
+                self.envelopes.counted[entry.envelope as usize].1 += 1;
+            }
+            if block.fingerprint.rows > 0 {
+                self.blocks.insert(key, Arc::new(block));
+            }
+        }
     }
 
-    fn replace(&mut self, key: i64, block: Option<Block>) {
-        for entry in self.blocks.remove(&key).iter().flat_map(|old| &old.entries) {
-            self.envelopes[entry.envelope as usize].1 -= 1;
-        }
-        for entry in block.iter().flat_map(|new| &new.entries) {
-            self.envelopes[entry.envelope as usize].1 += 1;
-        }
-        self.blocks.extend(block.map(|block| (key, block)));
+    fn total(&self, count: impl Fn(&Fingerprint) -> usize) -> i64 {
+        self.blocks.values().map(|block| count(&block.fingerprint)).sum::<usize>() as i64
     }
+}
 
+impl Envelopes {
     fn number(&mut self, envelope: &Envelope) -> u32 {
         if let Some(number) = self.numbers.get(envelope) {
             return *number;
         }
-        let number = self.envelopes.len() as u32;
-        self.envelopes.push((envelope.clone(), 0));
+        let number = self.counted.len() as u32;
+        self.counted.push((envelope.clone(), 0));
         self.numbers.insert(envelope.clone(), number);
         number
     }
-
-    fn total(&self, count: impl Fn(&Block) -> usize) -> i64 {
-        self.blocks.values().map(count).sum::<usize>() as i64
-    }
 }
 
-impl Block {
-    pub fn words_at(&self, position: usize) -> &str {
-        let start = position.checked_sub(1).map_or(0, |before| self.entries[before].words_end);
-        &self.words[start as usize..self.entries[position].words_end as usize]
-    }
-
-    /// For the entry that is pushed next.
-    fn add_words(&mut self, row: &Row<'_>) {
-        let (decoded, position, start) = (Decoded::of(row), self.entries.len(), self.words.len());
-        fold_words(decoded.content(false), &mut self.words);
-        if u32::try_from(self.words.len()).is_err() {
-            self.words.truncate(start);
-        }
-        if decoded.has_code() {
-            let mut unmasked = String::new();
-            fold_words(decoded.content(true), &mut unmasked);
-            self.with_codes.insert(position, unmasked.into());
-        }
-        self.edits.extend(apple_nanoseconds(row.value(Column::DateEdited)).map(|date| (position, date)));
-    }
-
-    fn push(&mut self, row: &Row<'_>, envelope: u32) {
-        if self.entries.is_empty() {
-            (self.oldest, self.newest) = (row.date, row.date);
-        }
-        (self.oldest, self.newest) = (self.oldest.min(row.date), self.newest.max(row.date));
-        self.entries.push(Entry { date: row.date, id: row.id, envelope, words_end: self.words.len() as u32 });
-    }
-}
-
-fn fold_words(content: &Content, folded: &mut String) {
-    for text in content.texts() {
-        // A NUL would pass what comes before it off as a title, which ranks higher.
-        for piece in text.split('\0') {
-            fold_into(piece, folded);
-            folded.push('\n');
-        }
-    }
+fn count(reading: &Reading<'_>, table: &str) -> Result<i64> {
+    reading.prepare_cached(&format!("SELECT count(*) FROM {table}"))?.query_row([], |row| row.get(0))
 }
 
 fn block_of(id: i64) -> i64 {
@@ -235,38 +187,4 @@ fn block_of(id: i64) -> i64 {
 
 fn ids_of(block: i64) -> RangeInclusive<i64> {
     block << BLOCK_BITS..=block << BLOCK_BITS | ((1 << BLOCK_BITS) - 1)
-}
-
-/// Differs when anything that a block was made from does. The standard hasher would take longer than the reading.
-#[derive(Debug, Default, PartialEq, Eq)]
-struct Fingerprint {
-    rows: usize,
-    hash: u64,
-}
-
-impl Fingerprint {
-    fn add(&mut self, row: &Row<'_>) {
-        self.rows += 1;
-        let counts = [row.id, row.is_deleted.into(), row.envelope.chats.len() as i64];
-        for number in counts.iter().chain(&row.envelope.chats).chain(row.deleted_parts) {
-            self.mix(*number as u64);
-        }
-        for value in row.values {
-            match *value {
-                ValueRef::Null => self.mix(u64::MAX),
-                ValueRef::Integer(integer) => self.mix(integer as u64),
-                ValueRef::Real(real) => self.mix(real.to_bits()),
-                ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
-                    let (words, rest) = bytes.as_chunks();
-                    self.mix(bytes.len() as u64);
-                    words.iter().for_each(|word| self.mix(u64::from_le_bytes(*word)));
-                    self.mix(rest.iter().fold(0, |word, byte| word << 8 | u64::from(*byte)));
-                }
-            }
-        }
-    }
-
-    fn mix(&mut self, word: u64) {
-        self.hash = (self.hash ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
-    }
 }

@@ -75,9 +75,14 @@ impl Log {
         None
     }
 
+    /// Whether it was never started afresh since the mark, and so still holds all that was written.
+    pub fn continues(&self, mark: Mark) -> bool {
+        mark.salt == self.salt
+    }
+
     /// A log that was started afresh has another salt.
     fn first_frame(&self, mark: Mark) -> u64 {
-        if mark.salt == self.salt { mark.frame } else { 0 }
+        if self.continues(mark) { mark.frame } else { 0 }
     }
 
     /// False past the end, which frames left over from before a fresh start are too.

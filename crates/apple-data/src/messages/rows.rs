@@ -77,7 +77,6 @@ pub enum Depth {
 
 #[derive(Debug, Clone)]
 pub enum Scope<'a> {
-    All,
     Range(RangeInclusive<i64>),
     Ids(&'a [i64]),
 }
@@ -226,17 +225,11 @@ impl Links {
         links.sort_unstable();
         Ok(Links(links))
     }
-
-    pub fn count(&self, ids: &RangeInclusive<i64>) -> usize {
-        self.0.partition_point(|link| link.0 <= *ids.end())
-            - self.0.partition_point(|link| link.0 < *ids.start())
-    }
 }
 
 impl Scope<'_> {
     fn condition(&self, column: &str) -> (String, Vec<Value>) {
         match self {
-            Scope::All => (String::new(), Vec::new()),
             Scope::Range(ids) => (
                 format!("WHERE {column} BETWEEN ?1 AND ?2"),
                 vec![(*ids.start()).into(), (*ids.end()).into()],
@@ -250,6 +243,10 @@ impl<'a> Row<'a> {
     /// In contrast to a reaction, an event such as a rename, or something deleted.
     pub fn is_message(&self) -> bool {
         !self.is_deleted && self.integer(Column::ItemType) == 0 && self.integer(Column::AssociatedType) < 1000
+    }
+
+    pub fn has_words(&self) -> bool {
+        self.values.len() >= Depth::Words as usize
     }
 
     pub fn value(&self, column: Column) -> ValueRef<'a> {

@@ -7,7 +7,8 @@ use std::ops::Range;
 use homeport_core::messages::roster::Sieve;
 use homeport_core::search::{Query, Relevance};
 
-use super::index::{Block, Entry, Index};
+use super::block::{Block, Entry};
+use super::index::Index;
 
 /// A date in nanoseconds since 2001, then a row id: the order of messages.
 pub type Key = (i64, i64);
@@ -23,7 +24,7 @@ pub struct Scan<'a> {
 
 impl<'a> Scan<'a> {
     pub fn new(index: &'a Index, sieve: &Sieve<'_>, dates: Range<i64>) -> Self {
-        let is_kept = index.envelopes.iter().map(|(envelope, _)| sieve.keeps(envelope)).collect();
+        let is_kept = index.envelopes.counted.iter().map(|(envelope, _)| sieve.keeps(envelope)).collect();
         Self { index, is_kept, dates, query: None, show_codes: false }
     }
 
@@ -116,14 +117,15 @@ impl<'a> Scan<'a> {
             block.entries.is_empty()
                 || self.dates.contains(&block.oldest) && self.dates.contains(&block.newest)
         };
-        let kept = self.index.envelopes.iter().zip(&self.is_kept).filter(|(_, is_kept)| **is_kept);
-        (self.query.is_none() && self.index.blocks.values().all(is_inside))
+        let kept = self.index.envelopes.counted.iter().zip(&self.is_kept).filter(|(_, is_kept)| **is_kept);
+        (self.query.is_none() && self.index.blocks.values().all(|block| is_inside(block)))
             .then(|| kept.map(|((_, count), _)| count).sum())
     }
 
     fn newest_blocks(&self) -> Vec<&'a Block> {
         let overlaps = |block: &&Block| block.newest >= self.dates.start && block.oldest < self.dates.end;
-        let mut blocks: Vec<&Block> = self.index.blocks.values().rev().filter(overlaps).collect();
+        let mut blocks: Vec<&Block> =
+            self.index.blocks.values().rev().map(|block| &**block).filter(overlaps).collect();
         blocks.sort_by_key(|block| Reverse(block.newest));
         blocks
     }
@@ -145,7 +147,8 @@ impl<'a> Scan<'a> {
                 found(&block.entries[position], words);
             }
         };
-        let (mut offset, mut position) = (0, 0);
+        let mut offset = if query.may_match(&block.words) { 0 } else { block.words.len() };
+        let mut position = 0;
         while let Some(hit) = term.find(&block.words.as_bytes()[offset..]) {
             while block.entries[position].words_end as usize <= offset + hit {
                 position += 1;

@@ -55,9 +55,10 @@ impl Catalog {
     pub fn notes(&self, reading: &Reading<'_>) -> Result<Snapshot<Note>> {
         let mut statement = reading.prepare_cached(&self.notes_sql)?;
         let rows = statement.query_map([], |row| self.note_in(row))?;
-        let mut notes = rows.filter_map(Result::transpose).collect::<Result<Vec<_>>>()?;
-        notes.sort_by(|one, other| one.folder_id.cmp(&other.folder_id));
-        Ok(Listing { items: notes.into(), warnings: Vec::new() })
+        Ok(Listing {
+            items: rows.filter_map(Result::transpose).collect::<Result<_>>()?,
+            warnings: Vec::new(),
+        })
     }
 
     pub fn note(&self, reading: &Reading<'_>, id: &str) -> Result<Option<Shared<Note>>> {

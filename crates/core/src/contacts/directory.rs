@@ -5,15 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use memchr::memmem::Finder;
 
-use super::Contact;
-use crate::Result;
+use super::{Contact, Duplicates};
 use crate::phone::{self, Region};
-use crate::search::{FIELD_BREAK, Query};
+use crate::search::{FIELD_BREAK, Query, fold_fields};
 use crate::source::Shared;
-use crate::text::{fold, fold_into};
+use crate::text::fold;
+use crate::{Result, parallel};
 
-/// Each index is made when first needed, so keep a directory for as long as it [`is_of`](Self::is_of) the source's
-/// snapshot.
+/// Each index is made when first needed, so keep a directory for as long as the source's snapshot.
 #[derive(Debug, Default)]
 pub struct Directory {
     contacts: Arc<[Shared<Contact>]>,
@@ -21,8 +20,9 @@ pub struct Directory {
     words: OnceLock<Column>,
     numbers: OnceLock<Column>,
     handles: OnceLock<HashMap<String, Owners>>,
-    ids: OnceLock<HashMap<String, usize>>,
     order: OnceLock<Vec<usize>>,
+    /// Without those that share only a name, and with them.
+    pub(super) duplicates: [OnceLock<Vec<Duplicates>>; 2],
 }
 
 #[derive(Debug, Default)]
@@ -36,10 +36,6 @@ impl Directory {
         Directory { contacts, region, ..Directory::default() }
     }
 
-    pub fn is_of(&self, contacts: &Arc<[Shared<Contact>]>) -> bool {
-        Arc::ptr_eq(&self.contacts, contacts)
-    }
-
     pub fn region(&self) -> Region {
         self.region
     }
@@ -50,8 +46,7 @@ impl Directory {
     }
 
     pub fn get(&self, id: &str) -> Option<&Shared<Contact>> {
-        let ids = self.ids.get_or_init(|| self.contacts.iter().map(|c| c.id.clone()).zip(0..).collect());
-        ids.get(id).map(|&position| &self.contacts[position])
+        self.contacts.iter().find(|contact| contact.id == id)
     }
 
     /// Whose number or address this is, in any format. One that people share gives `Ana Reis or Rui Reis`.
@@ -127,7 +122,7 @@ impl Directory {
 
     fn with_number(&self, typed: &str) -> Vec<usize> {
         let numbers = self.numbers.get_or_init(|| {
-            Column::of(self.all(), |contact, row| {
+            self.column(|contact, row| {
                 for phone in &contact.phones {
                     let e164 = self.region.e164(&phone.value).unwrap_or_default();
                     row.extend([&*phone::digits(&phone.value), "\0", &e164, "\0"]);
@@ -158,23 +153,25 @@ impl Directory {
 
     fn order(&self) -> &[usize] {
         self.order.get_or_init(|| {
-            let mut order: Vec<usize> = (0..self.contacts.len()).collect();
-            order.sort_by_cached_key(|&position| {
-                let contact = &self.contacts[position];
+            let keys = parallel::map(&self.contacts, |contact| {
                 let first = if contact.given_name.is_empty() { &contact.name } else { &contact.given_name };
-                (fold(first), fold(&contact.family_name), &contact.id)
+                fold_fields(&[first, &contact.family_name])
             });
-            order
+            let mut order: Vec<_> =
+                keys.iter().zip(self.contacts.iter().map(|contact| &contact.id)).zip(0..).collect();
+            order.sort_unstable();
+            order.iter().map(|(_, position)| *position).collect()
         })
     }
 
     fn words(&self) -> &Column {
         self.words.get_or_init(|| {
-            Column::of(self.all(), |c, row| {
-                let without_middle = format!("{} {}", c.given_name, c.family_name);
+            self.column(|c, row| {
+                let without_middle = [&*c.given_name, " ", &c.family_name].concat();
                 let names = [&c.name, &without_middle, &c.middle_name, &c.nickname];
                 let work = [&c.organization, &c.department, &c.job_title];
-                for field in names.into_iter().chain(work).chain(c.emails.iter().map(|email| &email.value)) {
+                let fields = names.into_iter().chain(work).chain(c.emails.iter().map(|email| &email.value));
+                for field in fields.filter(|field| !field.is_empty()) {
                     row.extend([&*plain_words(field), "\0"]);
                     if field.contains('-') {
                         row.extend([&*plain_words(&field.replace('-', "")), "\0"]);
@@ -184,11 +181,26 @@ impl Directory {
         })
     }
 
+    fn column(&self, write: impl Fn(&Contact, &mut String) + Sync) -> Column {
+        let rows = parallel::map(&self.contacts, |contact| {
+            let mut row = String::with_capacity(128);
+            write(contact, &mut row);
+            row
+        });
+        let mut text = String::with_capacity(rows.iter().map(String::len).sum());
+        let add_row = |position: &usize| {
+            text.push_str(&rows[*position]);
+            text.len()
+        };
+        Column { row_ends: self.order().iter().map(add_row).collect(), text }
+    }
+
     fn handles(&self) -> &HashMap<String, Owners> {
         self.handles.get_or_init(|| {
             let mut handles: HashMap<String, Owners> = HashMap::new();
-            for (position, contact) in self.contacts.iter().enumerate() {
-                for key in self.handle_keys(contact) {
+            let keys = parallel::map(&self.contacts, |contact| self.handle_keys(contact));
+            for (position, keys) in keys.into_iter().enumerate() {
+                for key in keys {
                     handles.entry(key).or_default().positions.push(position);
                 }
             }
@@ -199,11 +211,16 @@ impl Directory {
 
 /// Folded, with one space between words and no punctuation but `@`.
 pub(super) fn plain_words(text: &str) -> String {
-    let mut folded = String::new();
-    fold_into(text, &mut folded);
-    folded.retain(|c| matches!(c, '@' | '-') || !c.is_ascii_punctuation());
-    let words = folded.split(|c: char| c.is_whitespace() || c == '-' || c == FIELD_BREAK);
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    let (mut plain, mut is_after_gap) = (String::with_capacity(text.len()), false);
+    for character in fold(text).chars() {
+        if character.is_whitespace() || character == '-' || character == FIELD_BREAK {
+            is_after_gap = !plain.is_empty();
+        } else if character == '@' || !character.is_ascii_punctuation() {
+            plain.extend(std::mem::take(&mut is_after_gap).then_some(' '));
+            plain.push(character);
+        }
+    }
+    plain
 }
 
 fn starts_a_word(row: &str, start: &str) -> bool {
@@ -218,19 +235,6 @@ struct Column {
 }
 
 impl Column {
-    fn of<'a>(
-        contacts: impl Iterator<Item = &'a Shared<Contact>>,
-        write: impl Fn(&Contact, &mut String),
-    ) -> Column {
-        let mut text = String::new();
-        let mut add_row = |contact: &Contact| {
-            write(contact, &mut text);
-            text.len()
-        };
-        let row_ends = contacts.map(|contact| add_row(contact)).collect();
-        Column { text, row_ends }
-    }
-
     fn row(&self, row: usize) -> &str {
         &self.text[row.checked_sub(1).map_or(0, |before| self.row_ends[before])..self.row_ends[row]]
     }

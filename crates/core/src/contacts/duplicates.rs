@@ -7,13 +7,14 @@ use serde::Serialize;
 use super::directory::plain_words;
 use super::{Contact, Directory, List};
 use crate::phone::{self, Region};
+use crate::source::Shared;
 
 #[derive(Debug)]
-pub struct Duplicates<'a> {
+pub struct Duplicates {
     pub matched_on: Likeness,
     /// What they share; of a number, only its last digits.
     pub key: String,
-    pub contacts: Vec<&'a Contact>,
+    pub contacts: Vec<Shared<Contact>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -26,8 +27,13 @@ pub enum Likeness {
 
 impl Directory {
     /// Strongest likeness first. The same set of contacts is reported once.
-    pub fn duplicates(&self, include_name_only: bool) -> Vec<Duplicates<'_>> {
-        let contacts: Vec<&Contact> = self.all().map(|contact| &***contact).collect();
+    pub fn duplicates(&self, include_name_only: bool) -> &[Duplicates] {
+        self.duplicates[usize::from(include_name_only)]
+            .get_or_init(|| self.find_duplicates(include_name_only))
+    }
+
+    fn find_duplicates(&self, include_name_only: bool) -> Vec<Duplicates> {
+        let contacts: Vec<_> = self.all().collect();
         let by_name = include_name_only.then_some(Likeness::Name);
         let (mut reported, mut found) = (HashSet::new(), Vec::new());
         for likeness in [Likeness::Phone, Likeness::Email].into_iter().chain(by_name) {
@@ -46,7 +52,7 @@ impl Directory {
             found.extend(sets.into_iter().map(|(key, positions)| Duplicates {
                 matched_on: likeness,
                 key: likeness.shown(key),
-                contacts: positions.into_iter().map(|position| contacts[position]).collect(),
+                contacts: positions.into_iter().map(|position| contacts[position].clone()).collect(),
             }));
         }
         found

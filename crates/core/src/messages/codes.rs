@@ -57,6 +57,11 @@ fn may_hold_a_code(text: &str) -> bool {
         text[..at].ends_with(|c: char| c.is_ascii_uppercase())
             && text[at + 1..].starts_with(|c: char| c.is_ascii_uppercase())
     };
+    let is_telling = |byte: u8| byte.is_ascii_digit() | !byte.is_ascii() | (byte == b'-');
+    // Most texts end here, and a loop that never stops early is vectorised.
+    if !text.bytes().fold(false, |any, byte| any | is_telling(byte)) {
+        return false;
+    }
     text.contains(char::is_numeric) || text.match_indices('-').any(joins_capitals)
 }
 

@@ -1,7 +1,6 @@
 //! The folded text of every note, which a source keeps for searching and renews note by note.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use super::{Note, Preview};
 use crate::search::{Indexed, fold_fields};
@@ -9,7 +8,7 @@ use crate::source::{Listing, Shared, Snapshot, Warning};
 use crate::{ErrorKind, Result, parallel};
 
 pub struct Bodies {
-    kept: HashMap<String, Arc<Kept>>,
+    kept: HashMap<String, Kept>,
     snapshot: Snapshot<Note>,
     is_complete: bool,
 }
@@ -27,30 +26,32 @@ impl Bodies {
     /// A note that cannot be read keeps its title and gains a warning.
     pub fn load(
         listed: &Snapshot<Note>,
-        earlier: Option<&Bodies>,
+        earlier: Option<Bodies>,
         version: impl Fn(&Note) -> u64,
         plain_text: impl Fn(&Note) -> Result<Listing<String>> + Sync,
     ) -> Self {
-        let mut kept = HashMap::with_capacity(listed.items.len());
-        let mut changed = Vec::new();
+        let mut earlier = earlier.map(|earlier| earlier.kept).unwrap_or_default();
+        let (mut kept, mut changed) = (Vec::with_capacity(listed.items.len()), Vec::new());
         for note in listed.items.iter() {
             let version = version(note);
-            match earlier.and_then(|earlier| earlier.kept.get(&note.id)).filter(|old| old.is(note, version)) {
-                Some(old) => drop(kept.insert(note.id.clone(), old.clone())),
+            match earlier.remove_entry(&note.id).filter(|(_, old)| old.is(note, version)) {
+                Some(old) => kept.push(old),
                 None => changed.push((note, version)),
             }
         }
-        let loaded = parallel::map(&changed, |&(note, version)| Kept::read(note, version, &plain_text));
-        kept.extend(loaded.into_iter().map(|new| (new.note.id.clone(), Arc::new(new))));
-
-        let in_order = || listed.items.iter().filter_map(|note| kept.get(&note.id));
-        let warnings = listed.warnings.iter().chain(in_order().flat_map(|kept| &kept.warnings));
-        let snapshot = Listing {
-            items: in_order().map(|kept| kept.note.clone()).collect(),
-            warnings: warnings.cloned().collect(),
+        let read = |&(note, version): &(&Shared<Note>, u64)| {
+            (note.id.clone(), Kept::read(note, version, &plain_text))
         };
-        let is_complete = kept.values().all(|kept| kept.version.is_some());
-        Self { kept, snapshot, is_complete }
+        kept.extend(parallel::map(&changed, read));
+
+        let mut own_warnings: Vec<_> = kept.iter().flat_map(|(_, kept)| &kept.warnings).collect();
+        own_warnings.sort_by_key(|warning| &warning.text);
+        let snapshot = Listing {
+            items: kept.iter().map(|(_, kept)| kept.note.clone()).collect(),
+            warnings: listed.warnings.iter().chain(own_warnings).cloned().collect(),
+        };
+        let is_complete = kept.iter().all(|(_, kept)| kept.version.is_some());
+        Self { kept: kept.into_iter().collect(), snapshot, is_complete }
     }
 
     pub fn snapshot(&self) -> Snapshot<Note> {
@@ -88,7 +89,7 @@ impl Kept {
             }
         };
         let preview = text.as_deref().map(Preview::of);
-        let folded = [note.folded(), &fold_fields(&[text.as_deref().unwrap_or_default()])].concat().into();
+        let folded = [&**note.folded(), &fold_fields(&[text.as_deref().unwrap_or_default()])].concat();
         let note =
             Note { characters: preview.as_ref().map(|preview| preview.characters), ..Note::clone(note) };
         Self { version, note: Indexed::shared_with_text(note, folded), preview, warnings }
@@ -125,9 +126,12 @@ mod tests {
             Ok(Listing { items: format!("Réad {count}"), warnings: vec![] })
         };
         let first = Bodies::load(&listed, None, |_| 1, read);
-        let second = Bodies::load(&listed, Some(&first), |note| 1 + u64::from(note.id == "7"), read);
+        let second = Bodies::load(&listed, Some(first), |note| 1 + u64::from(note.id == "7"), read);
         assert_eq!(reads.into_inner(), 200);
-        assert_eq!(second.snapshot().items[7].folded(), "title\0read 200\0");
+        assert_eq!(
+            &**second.snapshot().items.iter().find(|note| note.id == "7").unwrap().folded(),
+            "title\0read 200\0"
+        );
         assert_eq!(second.preview("0"), None);
     }
 }

@@ -1,9 +1,11 @@
 //! Decides which folders and notes one caller may read or write. It sits above every source.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::{Note, NoteFolder};
 use crate::hidden::{Hidden, essence};
+use crate::ordered::Ordered;
 use crate::source::{Shared, Warning};
 
 /// Starts the title of a note made from a confidential recording. Unlike an id, it stays with a note that is
@@ -17,6 +19,24 @@ pub enum Access {
     Hidden,
     WriteOnly,
     Open,
+}
+
+/// Every note of a source, last modified first. Only a [`Guard`] can take one out.
+pub struct Timeline(Ordered<Note, Place>);
+
+struct Place {
+    folder_id: String,
+    has_sealed_title: bool,
+}
+
+impl Timeline {
+    pub fn of(notes: &[Shared<Note>]) -> Self {
+        Self(Ordered::new(
+            notes,
+            |note| ((Reverse(note.modified), &note.id), (&note.folder_id, has_sealed_title(note))),
+            |(folder_id, has_sealed_title)| Place { folder_id: folder_id.clone(), has_sealed_title },
+        ))
+    }
 }
 
 pub struct Guard<'a> {
@@ -74,10 +94,10 @@ impl<'a> Guard<'a> {
     }
 
     /// The notes that `rule` covers where they lie now.
-    pub fn covered_by<'n>(&self, rule: &str, notes: &'n [Shared<Note>]) -> Vec<&'n str> {
+    pub fn covered_by<'n>(&self, rule: &str, notes: &'n Timeline) -> Vec<&'n str> {
         let is_covered =
-            |run: &&[Shared<Note>]| self.folder(&run[0].folder_id).is_some_and(|it| it.rules.contains(&rule));
-        by_folder(notes).filter(is_covered).flatten().map(|note| note.id.as_str()).collect()
+            |place: &Place| self.folder(&place.folder_id).is_some_and(|it| it.rules.contains(&rule));
+        notes.0.within(is_covered).map(|note| note.id.as_str()).collect()
     }
 
     pub fn recall(&mut self, rule: &str, ids: impl IntoIterator<Item = String>) {
@@ -115,34 +135,43 @@ impl<'a> Guard<'a> {
     }
 
     pub fn access(&self, note: &Note) -> Access {
-        self.folder(&note.folder_id)
-            .map_or(Access::Hidden, |guarded| guarded.access)
-            .min(self.own_access(note))
+        let folder = self.folder(&note.folder_id).filter(|_| !has_sealed_title(note));
+        folder.map_or(Access::Hidden, |guarded| guarded.access).min(self.access_by_id(&note.id))
     }
 
-    /// The notes that the caller may read, in the folders that `wanted` picks.
+    /// The notes that the caller may read in the folders that `wanted` picks, last modified first.
     pub fn readable<'n>(
         &self,
-        notes: &'n [Shared<Note>],
+        notes: &'n Timeline,
         wanted: impl Fn(&NoteFolder) -> bool,
     ) -> impl Iterator<Item = &'n Shared<Note>> {
-        let is_wanted = move |run: &&[Shared<Note>]| {
-            self.folder(&run[0].folder_id).is_some_and(|it| it.access == Access::Open && wanted(&it.folder))
-        };
-        by_folder(notes).filter(is_wanted).flatten().filter(|note| self.own_access(note) == Access::Open)
+        self.readable_with_folder(notes, wanted).map(|(note, _)| note)
     }
 
-    /// How many the caller may read of one stretch from [`by_folder`].
-    pub fn count_readable(&self, run: &[Shared<Note>]) -> usize {
-        let is_open = run
-            .first()
-            .and_then(|note| self.folder(&note.folder_id))
-            .is_some_and(|it| it.access == Access::Open);
-        if is_open { run.iter().filter(|note| self.own_access(note) == Access::Open).count() } else { 0 }
+    /// How many notes the caller may read, by folder id.
+    pub fn counts(&self, notes: &Timeline) -> HashMap<&str, usize> {
+        let mut counts = vec![0; self.folders.len()];
+        self.readable_with_folder(notes, |_| true).for_each(|(_, folder)| counts[folder] += 1);
+        self.folders.iter().map(|it| it.folder.id.as_str()).zip(counts).collect()
+    }
+
+    fn readable_with_folder<'n>(
+        &self,
+        notes: &'n Timeline,
+        wanted: impl Fn(&NoteFolder) -> bool,
+    ) -> impl Iterator<Item = (&'n Shared<Note>, usize)> {
+        let open_folder = move |place: &Place| {
+            let index = *self.by_id.get(&place.folder_id)?;
+            let GuardedFolder { folder, access, .. } = &self.folders[index];
+            (*access == Access::Open && !place.has_sealed_title && wanted(folder)).then_some(index)
+        };
+        let has_exceptions = !(self.hidden.sealed.is_empty() && self.recalled.is_empty());
+        let is_open = move |note: &Note| !has_exceptions || self.access_by_id(&note.id) == Access::Open;
+        notes.0.picked(open_folder).filter(move |(note, _)| is_open(note))
     }
 
     /// The warnings about the whole source, an open folder or a readable note.
-    pub fn warnings(&self, warnings: &[Warning], notes: &[Shared<Note>]) -> Vec<String> {
+    pub fn warnings(&self, warnings: &[Warning], notes: &Timeline) -> Vec<String> {
         if warnings.is_empty() {
             return Vec::new();
         }
@@ -159,12 +188,16 @@ impl<'a> Guard<'a> {
         covering.min().unwrap_or(Access::Open)
     }
 
-    fn own_access(&self, note: &Note) -> Access {
-        if note.title.starts_with(SEALED_TITLE_PREFIX) || self.hidden.sealed.contains(&note.id) {
+    fn access_by_id(&self, id: &str) -> Access {
+        if self.hidden.sealed.contains(id) {
             return Access::Hidden;
         }
-        self.recalled.get(&note.id).copied().unwrap_or(Access::Open)
+        self.recalled.get(id).copied().unwrap_or(Access::Open)
     }
+}
+
+fn has_sealed_title(note: &Note) -> bool {
+    note.title.starts_with(SEALED_TITLE_PREFIX)
 }
 
 fn rules(hidden: &Hidden) -> impl Iterator<Item = (&str, Access)> {
@@ -174,9 +207,4 @@ fn rules(hidden: &Hidden) -> impl Iterator<Item = (&str, Access)> {
 
 fn path_essence(path: &str) -> String {
     path.trim().trim_matches('/').split('/').map(essence).collect::<Vec<_>>().join("/")
-}
-
-/// Stretches of notes in one folder, so that the folder is looked up once for each.
-pub fn by_folder(notes: &[Shared<Note>]) -> impl Iterator<Item = &[Shared<Note>]> {
-    notes.chunk_by(|one, next| one.folder_id == next.folder_id)
 }

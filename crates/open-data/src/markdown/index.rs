@@ -27,7 +27,7 @@ pub struct Index {
     key_file: PathBuf,
     key: Option<Vec<u8>>,
     /// By note id.
-    files: HashMap<String, Arc<File>>,
+    files: Arc<HashMap<String, Arc<File>>>,
     /// Grows with every change.
     generation: u64,
     snapshot: Option<Snapshot<Note>>,
@@ -43,7 +43,7 @@ pub struct File {
 impl Index {
     pub fn new(root: Root, key_file: PathBuf) -> Self {
         let watcher = Watcher::new(root.path.clone(), RULES);
-        Self { root, watcher, key_file, key: None, files: HashMap::new(), generation: 0, snapshot: None }
+        Self { root, watcher, key_file, key: None, files: Arc::default(), generation: 0, snapshot: None }
     }
 
     pub fn refresh(&mut self) -> Result<()> {
@@ -60,11 +60,13 @@ impl Index {
         self.generation += 1;
         self.snapshot = None;
         for path in changed.removed {
-            self.files.remove(&self.id_of(&path));
+            let id = self.id_of(&path);
+            Arc::make_mut(&mut self.files).remove(&id);
         }
         for path in changed.written {
             let file = File { path, generation: self.generation, note: OnceLock::new() };
-            self.files.insert(self.id_of(&file.path), Arc::new(file));
+            let id = self.id_of(&file.path);
+            Arc::make_mut(&mut self.files).insert(id, Arc::new(file));
         }
         Ok(())
     }
@@ -73,7 +75,7 @@ impl Index {
         self.generation
     }
 
-    pub fn files(&self) -> HashMap<String, Arc<File>> {
+    pub fn files(&self) -> Arc<HashMap<String, Arc<File>>> {
         self.files.clone()
     }
 
@@ -110,10 +112,9 @@ impl Index {
             return snapshot.clone();
         }
         let (root, files) = (&self.root, self.files.iter().collect::<Vec<_>>());
-        let mut notes = parallel::map(&files, |(id, file)| {
+        let notes = parallel::map(&files, |(id, file)| {
             file.note.get_or_init(|| describe(root, id, &file.path)).clone()
         });
-        notes.sort_unstable_by(|one, other| (&one.folder_id, &one.id).cmp(&(&other.folder_id, &other.id)));
         let unreadable = self.watcher.folders().filter_map(|(path, failure)| {
             let text =
                 format!("Cannot read the folder {}: {}. Check its permissions.", path.display(), failure?);

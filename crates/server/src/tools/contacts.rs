@@ -11,11 +11,11 @@ use homeport_core::phone::{self, Region};
 use homeport_core::source::Warning;
 use homeport_core::text::first_chars;
 use homeport_core::{Error, Result};
-use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::call::Call;
 use crate::tool::Entry;
+use crate::tools::derived::Derived;
 
 pub const TOOLS: &[Entry] = &[
     Entry::of::<read::Query>(),
@@ -41,12 +41,8 @@ pub fn directory_with_warnings(call: &Call<'_>) -> Result<Arc<Directory>> {
 
 fn load(call: &Call<'_>) -> Result<(Arc<Directory>, Vec<Warning>)> {
     let snapshot = call.contacts()?.contacts()?;
-    let kept = call.kept::<Mutex<Arc<Directory>>>();
-    let mut directory = kept.lock();
-    if !directory.is_of(&snapshot.items) {
-        *directory = Arc::new(Directory::new(snapshot.items, call.settings().region));
-    }
-    Ok((Arc::clone(&directory), snapshot.warnings))
+    let new = |contacts: &Arc<_>| Directory::new(Arc::clone(contacts), call.settings().region);
+    Ok((call.kept::<Derived<Contact, Directory>>().of(&snapshot.items, new), snapshot.warnings))
 }
 
 fn find<'a>(directory: &'a Directory, id: &str) -> Result<&'a Contact> {

@@ -8,8 +8,10 @@ mod lists;
 mod query;
 mod single;
 
+use std::sync::Arc;
+
 use homeport_core::alarm::{Alarm, following_due};
-use homeport_core::reminders::{NewReminder, Reminder, ReminderPatch};
+use homeport_core::reminders::{ByDue, NewReminder, Pile, Reminder, ReminderPatch};
 use homeport_core::source::{App, Shared};
 use homeport_core::text::first_chars;
 use homeport_core::time::render_instant;
@@ -20,6 +22,7 @@ use serde_json::{Value, json};
 use super::agenda::{Visible, alarms, fields, recurrence};
 use crate::call::{Call, Subject};
 use crate::tool::Entry;
+use crate::tools::derived::Derived;
 use crate::tools::shape::without_empty;
 
 pub const TOOLS: &[Entry] = &[
@@ -34,11 +37,27 @@ pub const TOOLS: &[Entry] = &[
     Entry::of::<bulk::BulkDelete>(),
 ];
 
-/// Every reminder that the caller may see, in any order.
-pub fn visible(call: &Call<'_>, lists: &Visible) -> Result<Vec<Shared<Reminder>>> {
-    let all = call.reminders()?.reminders()?;
-    lists.pass_on(call, &all.warnings);
-    Ok(all.items.iter().filter(|reminder| is_visible(call, lists, reminder)).cloned().collect())
+/// The reminders as one caller may see them.
+pub struct Reminders<'a> {
+    call: &'a Call<'a>,
+    lists: &'a Visible,
+    all: Arc<ByDue>,
+}
+
+impl<'a> Reminders<'a> {
+    pub fn open(call: &'a Call<'a>, lists: &'a Visible) -> Result<Self> {
+        let snapshot = call.reminders()?.reminders()?;
+        lists.pass_on(call, &snapshot.warnings);
+        let all =
+            call.kept::<Derived<Reminder, ByDue>>().of(&snapshot.items, |all| ByDue::of(all, call.zone()));
+        Ok(Self { call, lists, all })
+    }
+
+    /// By due date, undated last.
+    pub fn visible(&self, is_wanted: impl Fn(&Pile) -> bool) -> impl Iterator<Item = &Shared<Reminder>> {
+        let is_shown = move |pile: &Pile| self.lists.get(&pile.list_id).is_some() && is_wanted(pile);
+        self.all.unsealed(self.call.hidden(), is_shown)
+    }
 }
 
 pub fn is_visible(call: &Call<'_>, lists: &Visible, reminder: &Reminder) -> bool {

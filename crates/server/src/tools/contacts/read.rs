@@ -76,7 +76,7 @@ impl Tool for FindDuplicates {
     fn run(call: &Call<'_>, args: Self) -> Result<Value> {
         let directory = directory_with_warnings(call)?;
         let groups = directory.duplicates(args.include_name_only);
-        let mut result = page("groups", &groups, args.limit, args.cursor, |group| {
+        let mut result = page("groups", groups, args.limit, args.cursor, |group| {
             json!({
                 "matchedOn": group.matched_on,
                 "key": group.key,

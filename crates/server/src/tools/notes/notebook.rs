@@ -1,13 +1,16 @@
 //! The notes as one caller may see them.
 
-use homeport_core::notes::guard::{Access, Guard, GuardedFolder};
+use std::sync::Arc;
+
+use homeport_core::notes::guard::{Access, Guard, GuardedFolder, Timeline};
 use homeport_core::notes::{Note, NoteFolder, NoteFormat, NoteSource, Preview, no_such_note};
 use homeport_core::search::Query;
-use homeport_core::source::{Shared, Snapshot};
+use homeport_core::source::{Listing, Shared};
 use homeport_core::text::{first_chars, fold};
 use homeport_core::{Error, Result};
 
 use crate::call::Call;
+use crate::tools::derived::Derived;
 
 const FOLDERS_SUGGESTED: usize = 30;
 
@@ -23,7 +26,7 @@ impl<'a> Notebook<'a> {
         let mut notebook = Notebook { call, source, guard: Guard::new(source.folders()?, call.hidden()) };
         if notebook.guard.rules().next().is_some() {
             notebook.follow_folders()?;
-            notebook.remember(&source.notes(false)?.items)?;
+            notebook.remember(&notebook.unguarded(false)?.items)?;
         }
         for rule in notebook.guard.rules() {
             notebook.guard.recall(rule, call.remembered(&seen_under(rule))?.iter().cloned());
@@ -51,7 +54,7 @@ impl<'a> Notebook<'a> {
     }
 
     /// Records which of these notes lie in a restricted folder, so that they stay restricted when they leave it.
-    pub(super) fn remember(&self, notes: &[Shared<Note>]) -> Result<()> {
+    pub(super) fn remember(&self, notes: &Timeline) -> Result<()> {
         for rule in self.guard.rules() {
             let (set, mut ids) = (seen_under(rule), self.guard.covered_by(rule, notes));
             let known = self.call.remembered(&set)?;
@@ -61,12 +64,6 @@ impl<'a> Notebook<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Every readable note outside the trash, with the folded text of its title and body.
-    pub fn searchable(&self) -> Result<Vec<Shared<Note>>> {
-        let all = self.listed(true)?;
-        Ok(self.guard.readable(&all.items, |folder| !folder.is_trash).cloned().collect())
     }
 
     /// The length of a note's text and its words around the match. `None` if it is locked or cannot be read.
@@ -82,11 +79,20 @@ impl<'a> Notebook<'a> {
         Some(Preview { snippet: query.snippet(&text), ..opening })
     }
 
-    /// Unguarded: pass the items to [`Guard::readable`].
-    pub(super) fn listed(&self, with_bodies: bool) -> Result<Snapshot<Note>> {
-        let all = self.source.notes(with_bodies)?;
+    /// For [`Guard::readable`]. What could not be read becomes the call's warnings.
+    pub fn listed(&self, with_bodies: bool) -> Result<Arc<Timeline>> {
+        let all = self.unguarded(with_bodies)?;
         self.guard.warnings(&all.warnings, &all.items).into_iter().for_each(|text| self.call.warn(text));
-        Ok(all)
+        Ok(all.items)
+    }
+
+    fn unguarded(&self, with_bodies: bool) -> Result<Listing<Arc<Timeline>>> {
+        let Listing { items, warnings } = self.source.notes(with_bodies)?;
+        let kept = self.call.kept::<[Derived<Note, Timeline>; 2]>();
+        Ok(Listing {
+            items: kept[usize::from(with_bodies)].of(&items, |notes| Timeline::of(notes)),
+            warnings,
+        })
     }
 
     /// A note that is open or write-only, with its folder.

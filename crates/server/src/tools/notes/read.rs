@@ -1,12 +1,9 @@
 //! Listing, searching and reading notes.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
-
-use homeport_core::notes::guard::{Access, by_folder};
+use homeport_core::notes::guard::Access;
 use homeport_core::notes::{Note, NoteFolder, NoteFormat};
 use homeport_core::search::Query;
-use homeport_core::source::{App, Shared};
+use homeport_core::source::App;
 use homeport_core::time::render_instant;
 use homeport_core::{Error, Result, parallel};
 use schemars::JsonSchema;
@@ -41,11 +38,7 @@ impl Tool for NotesFolders {
 
     fn run(call: &Call<'_>, args: FoldersArgs) -> Result<Value> {
         let notebook = Notebook::open(call)?;
-        let all = notebook.listed(false)?;
-        let mut counts: HashMap<&str, usize> = HashMap::new();
-        for run in by_folder(&all.items) {
-            *counts.entry(&run[0].folder_id).or_default() += notebook.guard.count_readable(run);
-        }
+        let counts = notebook.guard.counts(&*notebook.listed(false)?);
         let mut folders: Vec<_> = notebook.guard.folders().collect();
         folders.sort_by_key(|it| (&it.folder.account, it.folder.is_trash, &it.folder.path));
         Ok(paging::page("folders", &folders, usize::MAX, args.cursor, |guarded| {
@@ -117,21 +110,14 @@ impl Tool for NotesQuery {
 
         let with_bodies = args.search_body && !query.is_empty();
         let all = notebook.listed(with_bodies)?;
-        let readable: Vec<_> = notebook.guard.readable(&all.items, is_wanted).collect();
-        let is_match = |note: &&Shared<Note>| query.is_empty() || query.matches(note.folded());
-        // Titles are searched in less time than a thread takes to start.
-        let matches = if with_bodies {
-            parallel::map(&readable, is_match)
-        } else {
-            readable.iter().map(is_match).collect()
-        };
-        let matching =
-            readable.into_iter().zip(matches).filter_map(|(note, is_match)| is_match.then_some(note));
-        let mut hits: Vec<_> = matching.map(|note| (Reverse(note.modified), note)).collect();
-        hits.sort_unstable_by(|one, other| one.0.cmp(&other.0).then_with(|| one.1.id.cmp(&other.1.id)));
+        let mut hits: Vec<_> = notebook.guard.readable(&all, is_wanted).collect();
+        if !query.is_empty() {
+            hits.retain(|note| query.may_match(note.folded()));
+            hits = parallel::filter(&hits, |note| query.matches(note.folded()));
+        }
 
         let in_snippet = if with_bodies { query } else { Query::substring("")? };
-        let mut result = paging::page("notes", &hits, args.limit, args.cursor, |(_, note)| {
+        let mut result = paging::page("notes", &hits, args.limit, args.cursor, |note| {
             let folder = notebook.guard.folder(&note.folder_id);
             let mut hit = folder.map(|it| describe(call, note, &it.folder)).unwrap_or_default();
             if let Some(excerpt) = notebook.excerpt(note, &in_snippet) {

@@ -1,7 +1,7 @@
 //! Creating notes and appending to them.
 
 use homeport_core::journal::Journal;
-use homeport_core::notes::guard::{Access, GuardedFolder, SEALED_TITLE_PREFIX};
+use homeport_core::notes::guard::{Access, GuardedFolder, SEALED_TITLE_PREFIX, Timeline};
 use homeport_core::notes::{AppendRisk, Note};
 use homeport_core::source::{App, Shared};
 use homeport_core::text::fold;
@@ -82,8 +82,11 @@ pub(crate) fn create_in(
             .map_err(|error| veiled(error, is_readable))
     })?;
     // The note exists now, and its title or its folder already guards it.
-    let recorded =
-        if sealed { notebook.call.seal(&note.id) } else { notebook.remember(std::slice::from_ref(&note)) };
+    let recorded = if sealed {
+        notebook.call.seal(&note.id)
+    } else {
+        notebook.remember(&Timeline::of(std::slice::from_ref(&note)))
+    };
     recorded.unwrap_or_else(|error| notebook.call.warn(error.to_string()));
 
     let mut view = place(folder);
@@ -190,9 +193,8 @@ fn id_by_title(
         ));
     }
     let (all, folded) = (notebook.listed(false)?, fold(title.trim()));
-    let within = notebook
-        .guard
-        .readable(&all.items, |it| !it.is_trash && folders.iter().any(|own| own.folder.id == it.id));
+    let within =
+        notebook.guard.readable(&all, |it| !it.is_trash && folders.iter().any(|own| own.folder.id == it.id));
     let (exact, alike): (Vec<_>, Vec<_>) =
         within.filter(|note| fold(note.title.trim()) == folded).partition(|note| note.title == title);
     let choices = |notes: &[&Shared<Note>]| {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::filter::{Filter, Status};
-use super::{briefs, unknown, visible};
+use super::{Reminders, briefs, unknown};
 use crate::call::Call;
 use crate::tools::agenda::{Visible, fields};
 
@@ -131,8 +131,9 @@ impl Targets {
 fn by_ids(call: &Call<'_>, lists: &Visible, ids: &[String]) -> Result<Targets> {
     call.audit("targetedBy", "ids");
     call.audit("idCount", ids.len());
-    let all = visible(call, lists)?;
-    let by_id: HashMap<&str, &Shared<Reminder>> = all.iter().map(|one| (one.id.as_str(), one)).collect();
+    let all = Reminders::open(call, lists)?;
+    let by_id: HashMap<&str, &Shared<Reminder>> =
+        all.visible(|_| true).map(|one| (one.id.as_str(), one)).collect();
     let (mut targets, mut seen) = (Targets { found: Vec::new(), unknown_ids: Vec::new() }, HashSet::new());
     for id in ids.iter().filter(|id| seen.insert(*id)) {
         match by_id.get(id.as_str()) {
@@ -161,5 +162,5 @@ fn by_filter(call: &Call<'_>, lists: &Visible, filter: &Filter) -> Result<Vec<Sh
             "filter needs at least one of list, listId, status, dueBefore, dueAfter and search.",
         ));
     }
-    filter.select(call, lists, Status::All)
+    Ok(filter.select(&Reminders::open(call, lists)?, Status::All)?.into_iter().cloned().collect())
 }

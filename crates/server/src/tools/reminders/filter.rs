@@ -9,9 +9,8 @@ use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::visible;
-use crate::call::Call;
-use crate::tools::agenda::{Visible, fields};
+use super::Reminders;
+use crate::tools::agenda::fields;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -37,31 +36,24 @@ pub enum Status {
 
 impl Filter {
     /// By due date, undated last.
-    pub fn select(&self, call: &Call<'_>, lists: &Visible, default: Status) -> Result<Vec<Shared<Reminder>>> {
-        let (zone, status) = (call.zone(), self.status.unwrap_or(default));
-        let list = lists.chosen(self.list.as_deref(), self.list_id.as_deref())?;
+    pub fn select<'a>(&self, from: &'a Reminders<'_>, default: Status) -> Result<Vec<&'a Shared<Reminder>>> {
+        let (zone, status) = (from.call.zone(), self.status.unwrap_or(default));
+        let list = from.lists.chosen(self.list.as_deref(), self.list_id.as_deref())?;
         let search = fields::search(self.search.as_deref())?;
         let after = fields::date("dueAfter", self.due_after.as_deref())?;
         let window = Window::between(after, fields::date("dueBefore", self.due_before.as_deref())?, zone);
         if window.end <= window.start {
             return Err(Error::invalid("dueAfter is later than dueBefore, so nothing can match. Swap them."));
         }
-        let mut found = visible(call, lists)?;
-        found.retain(|reminder| {
-            list.is_none_or(|list| list.id == reminder.list_id)
-                && (status == Status::All || reminder.completed == (status == Status::Completed))
-                && (window == Window::ALL
-                    || reminder.due.is_some_and(|due| window.contains(deadline(due, zone))))
+        let found = from.visible(|pile| {
+            list.is_none_or(|list| list.id == pile.list_id)
+                && (status == Status::All || pile.completed == (status == Status::Completed))
+        });
+        let is_match = |reminder: &&Shared<Reminder>| {
+            (window == Window::ALL || reminder.due.is_some_and(|due| window.contains(deadline(due, zone))))
                 && search.as_ref().is_none_or(|search| search.matches(reminder.folded()))
-        });
-        let mut found: Vec<_> = found
-            .into_iter()
-            .map(|one| (one.due.map_or(Timestamp::MAX, |due| due.start(zone)), one))
-            .collect();
-        found.sort_unstable_by(|(one_due, one), (other_due, other)| {
-            (one_due, &one.title, &one.id).cmp(&(other_due, &other.title, &other.id))
-        });
-        Ok(found.into_iter().map(|(_, reminder)| reminder).collect())
+        };
+        Ok(found.filter(is_match).collect())
     }
 }
 

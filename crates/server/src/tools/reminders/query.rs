@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::filter::{Filter, Status};
-use super::view;
+use super::{Reminders, view};
 use crate::call::Call;
 use crate::paging::{Cursor, page};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
@@ -59,7 +59,8 @@ impl Tool for QueryReminders {
             return Err(Error::invalid(format!("Invalid `fields`: \"{unknown}\" is not one of: {FIELDS}.")));
         }
         let lists = Visible::lists(call)?;
-        let found = args.filter.select(call, &lists, Status::Incomplete)?;
+        let all = Reminders::open(call, &lists)?;
+        let found = args.filter.select(&all, Status::Incomplete)?;
         let mut result = page("reminders", &found, args.limit, args.cursor, |reminder| {
             let mut row = view(reminder, &lists, call.zone());
             if let Value::Object(row) = &mut row {

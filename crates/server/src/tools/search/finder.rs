@@ -6,8 +6,9 @@ use std::rc::Rc;
 
 use homeport_core::calendar::{Event, Occurrence};
 use homeport_core::contacts::Contact;
+use homeport_core::notes::Note;
 use homeport_core::search::rank::Standing;
-use homeport_core::search::{Query, Relevance, Searchable, fold_fields};
+use homeport_core::search::{Folded, Query, Relevance, Searchable, fold_fields};
 use homeport_core::source::{App, Shared};
 use homeport_core::time::{Moment, Window, render_instant};
 use homeport_core::{Result, parallel};
@@ -21,9 +22,10 @@ use super::person::Person;
 use crate::call::Call;
 use crate::tools::agenda::Visible;
 use crate::tools::notes::Notebook;
+use crate::tools::reminders::Reminders;
 use crate::tools::shape::without_empty;
 use crate::tools::voicememos::Memos;
-use crate::tools::{contacts, messages, reminders};
+use crate::tools::{contacts, messages};
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -169,15 +171,13 @@ impl<'a> Finder<'a> {
 
     fn reminders(self) -> Hits<'a> {
         let lists = Rc::new(Visible::lists(self.call)?);
-        let all = reminders::visible(self.call, &lists)?;
-        let hits = all.into_iter().filter_map(|reminder| {
+        let all = Reminders::open(self.call, &lists)?;
+        let hits = all.visible(|_| true).filter_map(|reminder| {
+            let relevance = self.relevance(reminder.folded(), || reminder.fields())?;
             let date = reminder.due.or(reminder.completion_date.or(reminder.modified).map(Moment::At));
-            let standing = self.standing(
-                self.relevance(reminder.folded(), || reminder.fields())?,
-                date.map(|date| date.start(self.call.zone())),
-                reminder.modified,
-            )?;
-            let lists = Rc::clone(&lists);
+            let standing =
+                self.standing(relevance, date.map(|date| date.start(self.call.zone())), reminder.modified)?;
+            let (reminder, lists) = (reminder.clone(), Rc::clone(&lists));
             let row = move || {
                 let snippet = self.snippet(&reminder.fields()[1..]);
                 let row = Row {
@@ -238,14 +238,19 @@ impl<'a> Finder<'a> {
 
     fn notes(self) -> Hits<'a> {
         let notebook = Rc::new(Notebook::open(self.call)?);
-        let mut notes = notebook.searchable()?;
-        notes.retain(|note| self.standing(Relevance::default(), note.modified, note.modified).is_some());
+        let all = notebook.listed(true)?;
         let Finder { query, person, .. } = self;
+        let is_candidate = |note: &&Shared<Note>| {
+            query.may_match(note.folded())
+                && self.standing(Relevance::default(), note.modified, note.modified).is_some()
+        };
+        let notes: Vec<_> =
+            notebook.guard.readable(&all, |folder| !folder.is_trash).filter(is_candidate).collect();
         let relevances =
             parallel::map(&notes, |note| relevance_to(query, person, note.folded(), || note.fields()));
         let hits = notes.into_iter().zip(relevances).filter_map(|(note, relevance)| {
             let standing = self.standing(relevance?, note.modified, note.modified)?;
-            let notebook = Rc::clone(&notebook);
+            let (note, notebook) = (note.clone(), Rc::clone(&notebook));
             let row = move || {
                 let snippet = notebook
                     .excerpt(&note, self.sought_in(note.folded(), &note.title))
@@ -295,9 +300,8 @@ impl<'a> Finder<'a> {
     fn recordings(self) -> Hits<'a> {
         let hits = Memos::open(self.call)?.searchable().into_iter().filter_map(|memo| {
             let (recording, transcript) = (memo.recording, memo.transcript);
-            let folded =
-                [recording.folded(), transcript.as_ref().map_or("", |transcript| transcript.folded())]
-                    .concat();
+            let said = transcript.as_ref().map_or("", |transcript| transcript.folded());
+            let folded = Folded::unsketched([recording.folded(), said].concat());
             let standing = self.standing(
                 self.relevance(&folded, || {
                     transcript
@@ -330,7 +334,7 @@ impl<'a> Finder<'a> {
         Ok(hits.collect())
     }
 
-    fn relevance<'t>(self, folded: &str, fields: impl Fn() -> Vec<&'t str>) -> Option<Relevance> {
+    fn relevance<'t>(self, folded: &Folded, fields: impl Fn() -> Vec<&'t str>) -> Option<Relevance> {
         relevance_to(self.query, self.person, folded, fields)
     }
 
@@ -348,7 +352,7 @@ impl<'a> Finder<'a> {
     }
 
     /// What a snippet should show: the query, or without one the person's name.
-    fn sought_in(self, folded: &str, text: &str) -> &'a Query {
+    fn sought_in(self, folded: &Folded, text: &str) -> &'a Query {
         self.person
             .filter(|_| self.query.is_empty())
             .and_then(|person| person.named_in(folded, || vec![text]))
@@ -357,7 +361,7 @@ impl<'a> Finder<'a> {
 
     fn snippet(self, fields: &[&str]) -> String {
         let text = fields.iter().filter(|field| !field.is_empty()).copied().collect::<Vec<_>>().join(" · ");
-        self.sought_in(&fold_fields(&[&text]), &text).snippet(&text)
+        self.sought_in(&Folded::unsketched(fold_fields(&[&text])), &text).snippet(&text)
     }
 
     fn render(self, row: Row, mut view: Value) -> Value {
@@ -378,7 +382,7 @@ impl<'a> Finder<'a> {
 fn relevance_to<'t>(
     query: &Query,
     person: Option<&Person>,
-    folded: &str,
+    folded: &Folded,
     fields: impl Fn() -> Vec<&'t str>,
 ) -> Option<Relevance> {
     query.relevance(folded).filter(|_| person.is_none_or(|person| person.named_in(folded, fields).is_some()))

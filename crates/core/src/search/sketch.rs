@@ -1,0 +1,123 @@
+//! Rules out most long texts without reading them.
+//!
+//! A sketch has a bit set for each run of four characters in its text, with every gap between words written alike.
+//! It takes an eighth of the text's size, and never rules out a text that matches.
+
+use super::is_word_edge;
+
+/// A shorter text is read as quickly as its sketch would be.
+const MIN_BYTES: usize = 512;
+const RUN: usize = 4;
+
+#[derive(Debug, Default)]
+pub struct Sketch(Box<[u64]>);
+
+/// The hashes of the runs that a text must have to hold some terms.
+#[derive(Debug, Clone)]
+pub struct Runs(Vec<u32>);
+
+impl Sketch {
+    pub fn of(folded: &str) -> Self {
+        if folded.len() < MIN_BYTES {
+            return Self::default();
+        }
+        let mut bits = vec![0; folded.len().div_ceil(64)].into_boxed_slice();
+        each_run(folded, true, |hash| {
+            let (word, bit) = place(hash, bits.len());
+            bits[word] |= bit;
+        });
+        Self(bits)
+    }
+
+    pub fn may_hold(&self, runs: &Runs) -> bool {
+        let is_set = |(word, bit): (usize, u64)| self.0[word] & bit != 0;
+        self.0.is_empty() || runs.0.iter().all(|hash| is_set(place(*hash, self.0.len())))
+    }
+}
+
+impl Runs {
+    pub fn of(terms: &[&str], as_whole_words: bool) -> Self {
+        let mut hashes = Vec::new();
+        for term in terms {
+            let mut own = Vec::new();
+            each_run(term, as_whole_words, |hash| own.push(hash));
+            hashes.extend(own.into_iter().skip(RUN - 1));
+        }
+        Self(hashes)
+    }
+}
+
+/// The first few runs are not yet full.
+fn each_run(folded: &str, between_gaps: bool, mut found: impl FnMut(u32)) {
+    const GAP: u16 = 0;
+    // A table, because a branch on the kind of each letter would be most of the time.
+    const ASCII: [u16; 128] = {
+        let (mut table, mut byte) = ([GAP; 128], 0_u8);
+        while byte < 128 {
+            table[byte as usize] = if byte.is_ascii_alphanumeric() { byte as u16 } else { GAP };
+            byte += 1;
+        }
+        table
+    };
+    let mut run = 0_u64;
+    let mut add = |unit: u16| {
+        run = run << 16 | u64::from(unit);
+        found((run.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32);
+    };
+    if between_gaps {
+        add(GAP);
+    }
+    for character in folded.chars() {
+        match ASCII.get(character as usize) {
+            Some(unit) => add(*unit),
+            // It ends a word, yet in Chinese it is the text itself.
+            None if is_word_edge(character) => [GAP, character as u16, GAP].into_iter().for_each(&mut add),
+            None => add(character as u16),
+        }
+    }
+    if between_gaps {
+        add(GAP);
+    }
+}
+
+fn place(hash: u32, words: usize) -> (usize, u64) {
+    (((u64::from(hash) * words as u64) >> 32) as usize, 1 << (hash & 63))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::search::{Folded, Query};
+
+    fn random_text(random: &mut fastrand::Rng, length: usize) -> String {
+        let alphabet: Vec<char> = "abcdefghijklmnopqrstuvwxyz19   \n,'«жд日本🙂".chars().collect();
+        (0..length).map(|_| alphabet[random.usize(..alphabet.len())]).collect()
+    }
+
+    #[test]
+    fn a_text_that_matches_is_never_ruled_out() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut whole_words = 0;
+        for _ in 0..2_000 {
+            let [before, term, after] = [600, 12, 3].map(|most| {
+                let length = random.usize(..most);
+                random_text(&mut random, length)
+            });
+            let text = Folded::from([&*before, &term, &after].concat());
+            let query = Query::substring(&term).unwrap();
+            assert!(query.may_match(&text), "{term:?}");
+            if query.matches_whole_words(&text) {
+                assert!(query.may_match_whole_words(&text), "{term:?}");
+                whole_words += 1;
+            }
+        }
+        assert!(whole_words > 100);
+    }
+
+    #[test]
+    fn most_texts_without_the_word_are_ruled_out() {
+        let mut random = fastrand::Rng::with_seed(4);
+        let query = Query::substring("passport").unwrap();
+        let passes = |_: &usize| query.may_match(&Folded::from(random_text(&mut random, 2_000)));
+        assert!((0..500).filter(passes).count() < 100);
+    }
+}
