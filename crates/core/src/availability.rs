@@ -91,15 +91,13 @@ impl Clashes {
 
 /// Whether the owner's time is taken while this event is on.
 pub fn blocks_time(event: &Event) -> bool {
-    let declined = (event.attendees.iter())
-        .any(|attendee| attendee.is_current_user && attendee.status == ParticipantStatus::Declined);
     let marks_busy = match event.availability {
         Availability::Free => false,
         // Birthday and holiday calendars cannot mark their days as free.
         Availability::NotSupported => !event.start.is_day(),
         Availability::Busy | Availability::Tentative | Availability::Unavailable => true,
     };
-    marks_busy && !declined && event.status != EventStatus::Canceled
+    marks_busy && event.is_on()
 }
 
 /// The time that an occurrence takes from the owner, if any.

@@ -71,6 +71,15 @@ pub struct Event {
     pub modified: Option<Timestamp>,
 }
 
+impl Event {
+    /// Neither cancelled, nor declined by the owner.
+    pub fn is_on(&self) -> bool {
+        let has_declined =
+            |one: &Participant| one.is_current_user && one.status == ParticipantStatus::Declined;
+        self.status != EventStatus::Canceled && !self.attendees.iter().any(has_declined)
+    }
+}
+
 impl Searchable for Event {
     fn fields(&self) -> Vec<&str> {
         [Some(&self.title), self.location.as_ref(), self.notes.as_ref()]
@@ -89,6 +98,12 @@ pub struct Occurrence {
     pub end: Moment,
     /// Its slot in the series, which a move does not change. For a single event, its start.
     pub original_start: Moment,
+}
+
+impl Occurrence {
+    pub fn first(event: &Shared<Event>) -> Self {
+        Self { event: event.clone(), start: event.start, end: event.end, original_start: event.start }
+    }
 }
 
 /// Which part of a series a write means, by original start. A single event is always `Whole`.

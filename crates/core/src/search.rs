@@ -24,17 +24,10 @@ pub trait Searchable {
 }
 
 /// Folded text that is kept to be searched again and again.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Folded {
     text: Box<str>,
     sketch: Sketch,
-}
-
-impl Folded {
-    /// For text that is searched only once.
-    pub fn unsketched(text: String) -> Self {
-        Self { text: text.into(), sketch: Sketch::default() }
-    }
 }
 
 impl From<String> for Folded {
@@ -43,11 +36,49 @@ impl From<String> for Folded {
     }
 }
 
+impl Default for Folded {
+    fn default() -> Self {
+        String::new().into()
+    }
+}
+
 impl Deref for Folded {
     type Target = str;
 
+    #[inline]
     fn deref(&self) -> &str {
         &self.text
+    }
+}
+
+/// Folded text, with or without a sketch that spares reading it.
+pub trait Haystack {
+    fn text(&self) -> &str;
+
+    fn sketch(&self) -> Option<&Sketch> {
+        None
+    }
+}
+
+impl Haystack for Folded {
+    fn text(&self) -> &str {
+        self
+    }
+
+    fn sketch(&self) -> Option<&Sketch> {
+        Some(&self.sketch)
+    }
+}
+
+impl Haystack for str {
+    fn text(&self) -> &str {
+        self
+    }
+}
+
+impl Haystack for String {
+    fn text(&self) -> &str {
+        self
     }
 }
 
@@ -155,35 +186,39 @@ impl Query {
         self.terms.first()
     }
 
-    /// False for most long texts that do not match, at next to no cost.
-    pub fn may_match(&self, folded: &Folded) -> bool {
-        folded.sketch.may_hold(&self.runs)
+    pub fn has_several_terms(&self) -> bool {
+        self.terms.len() > 1
     }
 
-    pub fn may_match_whole_words(&self, folded: &Folded) -> bool {
-        folded.sketch.may_hold(&self.whole_word_runs)
+    /// False for most texts that do not match, at next to no cost.
+    pub fn may_match(&self, folded: &(impl Haystack + ?Sized)) -> bool {
+        folded.sketch().is_none_or(|sketch| sketch.may_hold(&self.runs))
     }
 
-    pub fn matches(&self, folded: &str) -> bool {
-        self.terms.iter().all(|term| term.find(folded.as_bytes()).is_some())
+    pub fn matches(&self, folded: &(impl Haystack + ?Sized)) -> bool {
+        self.may_match(folded) && self.terms.iter().all(|term| term.find(folded.text().as_bytes()).is_some())
     }
 
     /// How well a record matches, if it does. The text up to the first [`FIELD_BREAK`] is its title; text without
     /// one, such as a message, has none.
-    pub fn relevance(&self, folded: &str) -> Option<Relevance> {
-        if !self.matches(folded) {
-            return None;
+    pub fn relevance(&self, folded: &(impl Haystack + ?Sized)) -> Option<Relevance> {
+        if self.is_empty() {
+            return Some(self.best_untitled_relevance());
         }
+        self.matches(folded).then(|| self.relevance_of_match(folded.text()))
+    }
+
+    fn relevance_of_match(&self, folded: &str) -> Relevance {
         let title = folded.split_once(FIELD_BREAK).map_or("", |(title, _)| title);
         let all = |test: &dyn Fn(&Finder<'_>) -> bool| self.terms.iter().all(test);
         let whole_words = all(&|term| find_word(term, folded, true).is_some());
-        Some(Relevance {
+        Relevance {
             starts_words: whole_words || all(&|term| find_word(term, folded, false).is_some()),
             terms_in_title: self.terms.iter().filter(|term| find_word(term, title, false).is_some()).count()
                 as u8,
             as_typed: self.phrase.as_ref().is_none_or(|phrase| phrase.find(folded.as_bytes()).is_some()),
             whole_words,
-        })
+        }
     }
 
     /// The best that text without a title can reach; a newest-first scan may stop once it has enough of these.
@@ -192,8 +227,9 @@ impl Query {
     }
 
     /// Whether every term stands as whole words, as a person's name must.
-    pub fn matches_whole_words(&self, folded: &str) -> bool {
-        self.terms.iter().all(|term| find_word(term, folded, true).is_some())
+    pub fn matches_whole_words(&self, folded: &(impl Haystack + ?Sized)) -> bool {
+        folded.sketch().is_none_or(|sketch| sketch.may_hold(&self.whole_word_runs))
+            && self.terms.iter().all(|term| find_word(term, folded.text(), true).is_some())
     }
 
     /// About [`SNIPPET_CHARS`] of `text` on one line: around the first match, or else its start.

@@ -13,6 +13,10 @@ mod tailnet;
 
 use std::process::ExitCode;
 
+/// glibc's allocator is slower, and leaves tens of megabytes in fragments after a library is loaded on all cores.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     // A panic's message can quote personal text, and standard error ends up in logs.
     std::panic::set_hook(Box::new(|panic| {

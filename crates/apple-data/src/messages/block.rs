@@ -42,6 +42,7 @@ pub struct Draft {
 }
 
 impl Block {
+    #[inline]
     pub fn words_at(&self, position: usize) -> &str {
         let start = position.checked_sub(1).map_or(0, |before| self.entries[before].words_end);
         &self.words[start as usize..self.entries[position].words_end as usize]

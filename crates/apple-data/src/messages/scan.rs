@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use homeport_core::messages::roster::Sieve;
+use homeport_core::parallel;
 use homeport_core::search::{Query, Relevance};
 
 use super::block::{Block, Entry};
@@ -34,25 +35,32 @@ impl<'a> Scan<'a> {
 
     /// The ids of the newest matches before a key, newest first, and how many matches there are in all.
     pub fn newest(&self, before: Option<Key>, limit: usize) -> (Vec<i64>, usize) {
-        let known_total = self.total_by_envelope();
-        let (mut top, mut total) = (Top::new(limit), 0);
-        for block in self.newest_blocks() {
-            if known_total.is_some() {
-                if !top.takes(&(block.newest, i64::MAX)) {
-                    break;
-                }
-                if before.is_some_and(|before| block.oldest > before.0) {
-                    continue;
-                }
+        let mut blocks = self.newest_blocks();
+        let total = self.total_by_envelope().unwrap_or_else(|| self.count_and_narrow(&mut blocks));
+        let mut top = Top::new(limit);
+        for block in blocks.into_iter().filter(|block| before.is_none_or(|before| block.oldest <= before.0)) {
+            if !top.takes(&(block.newest, i64::MAX)) {
+                break;
             }
             self.each_match(block, |entry, _| {
-                total += 1;
                 if before.is_none_or(|before| key(entry) < before) {
                     top.offer(key(entry));
                 }
             });
         }
-        (top.best_first().map(|(_, id)| id).collect(), known_total.unwrap_or(total))
+        (top.best_first().map(|(_, id)| id).collect(), total)
+    }
+
+    /// Counts the matches on all cores, and keeps the blocks that have any.
+    fn count_and_narrow(&self, blocks: &mut Vec<&Block>) -> usize {
+        let counts = parallel::map(blocks, |block| {
+            let mut count = 0;
+            self.each_match(block, |_, _| count += 1);
+            count
+        });
+        let mut each = counts.iter();
+        blocks.retain(|_| each.next() != Some(&0));
+        counts.iter().sum()
     }
 
     /// The ids of the oldest matches after a key, oldest first.
@@ -124,8 +132,19 @@ impl<'a> Scan<'a> {
 
     fn newest_blocks(&self) -> Vec<&'a Block> {
         let overlaps = |block: &&Block| block.newest >= self.dates.start && block.oldest < self.dates.end;
-        let mut blocks: Vec<&Block> =
-            self.index.blocks.values().rev().map(|block| &**block).filter(overlaps).collect();
+        let may_match = |block: &&Block| {
+            self.query.is_none_or(|query| query.may_match(&block.words))
+                || self.show_codes && !block.with_codes.is_empty()
+        };
+        let mut blocks: Vec<&Block> = self
+            .index
+            .blocks
+            .values()
+            .rev()
+            .map(|block| &**block)
+            .filter(overlaps)
+            .filter(may_match)
+            .collect();
         blocks.sort_by_key(|block| Reverse(block.newest));
         blocks
     }
@@ -142,24 +161,23 @@ impl<'a> Scan<'a> {
                 .filter(|entry| is_kept(entry))
                 .for_each(|entry| found(entry, ""));
         };
-        let mut check = |position: usize, words: &str| {
-            if is_kept(&block.entries[position]) && query.matches(words) {
-                found(&block.entries[position], words);
-            }
-        };
-        let mut offset = if query.may_match(&block.words) { 0 } else { block.words.len() };
-        let mut position = 0;
-        while let Some(hit) = term.find(&block.words.as_bytes()[offset..]) {
-            while block.entries[position].words_end as usize <= offset + hit {
+        let (mut offset, mut position) = (0, 0);
+        while let Some(hit) = term.find(&block.words.as_bytes()[offset..]).map(|found| offset + found) {
+            while block.entries[position].words_end as usize <= hit {
                 position += 1;
             }
-            offset = block.entries[position].words_end as usize;
-            if !(self.show_codes && block.with_codes.contains_key(&position)) {
-                check(position, block.words_at(position));
+            let (entry, words) = (&block.entries[position], block.words_at(position));
+            offset = entry.words_end as usize;
+            let is_certain = !query.has_several_terms() && hit + term.needle().len() <= offset;
+            let is_masked = self.show_codes && block.with_codes.contains_key(&position);
+            if !is_masked && is_kept(entry) && (is_certain || query.matches(words)) {
+                found(entry, words);
             }
         }
-        if self.show_codes {
-            block.with_codes.iter().for_each(|(position, words)| check(*position, words));
+        for (position, words) in block.with_codes.iter().filter(|_| self.show_codes) {
+            if is_kept(&block.entries[*position]) && query.matches(&**words) {
+                found(&block.entries[*position], words);
+            }
         }
     }
 }

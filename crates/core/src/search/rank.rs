@@ -14,14 +14,34 @@ pub struct Standing {
     pub seconds_from_now: Reverse<u64>,
 }
 
+/// The best `wanted` of one source's hits, best first. Equals keep their order.
+pub fn best<T>(hits: impl IntoIterator<Item = (Standing, T)>, wanted: usize) -> Vec<(Standing, T)> {
+    let mut kept = Vec::new();
+    let trim = |kept: &mut Vec<(Standing, T)>| {
+        kept.sort_by_key(|(standing, _)| Reverse(*standing));
+        kept.truncate(wanted);
+    };
+    let mut bar = None;
+    for hit in hits {
+        if bar.is_none_or(|bar| hit.0 > bar) {
+            kept.push(hit);
+        }
+        if kept.len() > 2 * wanted {
+            trim(&mut kept);
+            bar = kept.last().map(|(standing, _)| *standing);
+        }
+    }
+    trim(&mut kept);
+    kept
+}
+
 /// The first `wanted` of all the sources' hits. Each source's own order holds, but its hits count for less the more
 /// of them came before, so that a source with thousands cannot drown one with a single hit. Asking for more never
 /// changes the order of the earlier ones.
 pub fn merged<T>(sources: Vec<Vec<(Standing, T)>>, wanted: usize) -> Vec<T> {
     let mut scored = Vec::new();
-    for mut hits in sources {
-        hits.sort_by_key(|(standing, _)| Reverse(*standing));
-        scored.extend(hits.into_iter().take(wanted).enumerate().map(|(position, (standing, hit))| {
+    for hits in sources {
+        scored.extend(best(hits, wanted).into_iter().enumerate().map(|(position, (standing, hit))| {
             let score = standing.relevance.points() - (position / HITS_PER_POINT) as i64;
             ((Reverse(score), Reverse(standing.seconds_from_now)), hit)
         }));

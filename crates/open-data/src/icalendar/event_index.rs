@@ -1,5 +1,6 @@
 //! The events kept in memory, and finding their occurrences in a window at a bounded cost.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use homeport_core::calendar::{Event, Occurrence};
@@ -84,19 +85,36 @@ impl Entry {
 pub struct Index {
     entries: Vec<Arc<Stored<Entry>>>,
     /// Side by side, so that a query passes over 100,000 in well under a millisecond and a write sorts nothing.
-    spans: Vec<(i64, i64)>,
+    outlines: Vec<Outline>,
+    /// Each calendar's id, with its stretch of the entries.
+    calendars: Vec<(String, Range<usize>)>,
     events: OnceLock<Arc<[Shared<Event>]>>,
     pub warnings: Vec<Warning>,
 }
 
+/// Enough to pass over an entry without reading it.
+struct Outline {
+    span: (i64, i64),
+    /// `None` if it has several.
+    only_event: Option<Shared<Event>>,
+}
+
 impl Index {
     pub fn new(entries: &[Arc<Stored<Entry>>]) -> Index {
-        let (mut spans, mut problems) = (Vec::with_capacity(entries.len()), Vec::new());
-        for stored in entries {
-            spans.push(stored.item.span);
-            problems.extend(stored.item.problems.iter().map(|problem| (&**stored, problem.as_str())));
+        let (mut outlines, mut problems) = (Vec::with_capacity(entries.len()), Vec::new());
+        let mut calendars: Vec<(String, Range<usize>)> = Vec::new();
+        for (position, stored) in entries.iter().enumerate() {
+            let (entry, calendar_id) = (&stored.item, &stored.address.shelf_id);
+            let only_event = if let [only] = &*entry.events { only.clone() } else { None };
+            outlines.push(Outline { span: entry.span, only_event });
+            problems.extend(entry.problems.iter().map(|problem| (&**stored, problem.as_str())));
+            match calendars.last_mut().filter(|(id, _)| id == calendar_id) {
+                Some((_, stretch)) => stretch.end += 1,
+                None => calendars.push((calendar_id.clone(), position..position + 1)),
+            }
         }
-        Index { entries: entries.to_vec(), spans, events: OnceLock::new(), warnings: warnings(problems) }
+        let (entries, warnings) = (entries.to_vec(), warnings(problems));
+        Index { entries, outlines, calendars, events: OnceLock::new(), warnings }
     }
 
     pub fn events(&self) -> Arc<[Shared<Event>]> {
@@ -112,12 +130,14 @@ impl Index {
         keep: &dyn Fn(&Shared<Event>) -> bool,
     ) -> Listing<Vec<Occurrence>> {
         let (from, to) = (window.start.as_second(), window.end.as_second());
-        let near =
-            self.spans.iter().zip(&self.entries).filter(|((first, last), _)| *first <= to && *last >= from);
-        let mut pending: Vec<&Stored<Entry>> = (near.map(|(_, stored)| &**stored))
-            .filter(|stored| calendar_ids.contains(&stored.address.shelf_id.as_str()))
-            .filter(|stored| stored.item.events.iter().flatten().any(keep))
-            .collect();
+        let is_wanted = |&position: &usize| {
+            let Outline { span: (first, last), only_event } = &self.outlines[position];
+            let any_event = || self.entries[position].item.events.iter().flatten().any(keep);
+            *first <= to && *last >= from && only_event.as_ref().map_or_else(any_event, keep)
+        };
+        let chosen = self.calendars.iter().filter(|(id, _)| calendar_ids.contains(&id.as_str()));
+        let wanted = chosen.flat_map(|(_, stretch)| stretch.clone()).filter(is_wanted);
+        let mut pending: Vec<&Stored<Entry>> = wanted.map(|position| &*self.entries[position]).collect();
 
         // Each series gets an equal share, and those that need more divide what the others left. So no number of
         // dense rules can crowd out an ordinary one.

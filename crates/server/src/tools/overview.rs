@@ -1,6 +1,6 @@
 //! `contacts_overview`: one person at a glance.
 
-use homeport_core::calendar::{Event, EventStatus, Occurrence, ParticipantStatus};
+use homeport_core::calendar::Occurrence;
 use homeport_core::search::{Query, rank};
 use homeport_core::source::{App, Shared};
 use homeport_core::text::first_chars;
@@ -110,7 +110,7 @@ fn part(
         Source::Calendar => {
             let calendars = Visible::calendars(call)?;
             let (past, coming) = around_now(call, &calendars, MEETINGS_EACH_WAY, &|event| {
-                is_on(event) && person.is_in(event)
+                person.is_in(event) && event.is_on()
             })?;
             let rows = |meetings: Vec<Occurrence>| {
                 meetings.iter().map(|meeting| meeting_row(call, &calendars, meeting)).collect()
@@ -132,14 +132,6 @@ fn part(
         }
     };
     Ok(vec![(source.app().name(), rows)])
-}
-
-fn is_on(event: &Event) -> bool {
-    let declined = event
-        .attendees
-        .iter()
-        .any(|attendee| attendee.is_current_user && attendee.status == ParticipantStatus::Declined);
-    event.status != EventStatus::Canceled && !declined
 }
 
 fn meeting_row(call: &Call<'_>, calendars: &Visible, meeting: &Occurrence) -> Value {

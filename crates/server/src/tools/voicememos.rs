@@ -7,7 +7,7 @@ mod summary;
 mod transcript;
 mod watcher;
 
-pub(crate) use memos::Memos;
+pub(crate) use memos::{Memos, ReadableMemo};
 pub use watcher::watch;
 
 use crate::tool::Entry;

@@ -1,14 +1,15 @@
 //! Each app's hits for one search, from the same memory and through the same guards as the app's own tools.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use homeport_core::calendar::{Event, Occurrence};
 use homeport_core::contacts::Contact;
 use homeport_core::notes::Note;
-use homeport_core::search::rank::Standing;
-use homeport_core::search::{Folded, Query, Relevance, Searchable, fold_fields};
+use homeport_core::search::rank::{self, Standing};
+use homeport_core::search::{Haystack, Query, Relevance, Searchable, fold_fields};
 use homeport_core::source::{App, Shared};
 use homeport_core::time::{Moment, Window, render_instant};
 use homeport_core::{Result, parallel};
@@ -24,7 +25,7 @@ use crate::tools::agenda::Visible;
 use crate::tools::notes::Notebook;
 use crate::tools::reminders::Reminders;
 use crate::tools::shape::without_empty;
-use crate::tools::voicememos::Memos;
+use crate::tools::voicememos::{Memos, ReadableMemo};
 use crate::tools::{contacts, messages};
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -102,100 +103,83 @@ impl<'a> Finder<'a> {
         let (calendars, all) = (Rc::new(Visible::calendars(self.call)?), self.call.calendar()?.events()?);
         calendars.pass_on(self.call, &all.warnings);
         let relevance = |event: &Shared<Event>| {
-            let relevance = self.query.relevance(event.folded())?;
-            (calendars.get(&event.calendar_id).is_some()
-                && self.person.is_none_or(|person| person.is_in(event)))
-            .then_some(relevance)
+            self.query.relevance(event.folded()).filter(|_| {
+                self.person.is_none_or(|person| person.is_in(event))
+                    && calendars.get(&event.calendar_id).is_some()
+            })
         };
-        let (mut found, mut series) = (Vec::new(), HashMap::new());
-        for (event, relevance) in all.items.iter().filter_map(|event| Some((event, relevance(event)?))) {
-            let first = Occurrence {
-                event: event.clone(),
-                start: event.start,
-                end: event.end,
-                original_start: event.start,
-            };
-            if !event.is_recurring {
-                found.push((first, relevance));
-            } else if !self.lists_changes
-                || event.modified.is_some_and(|changed| self.window.contains(changed))
-            {
-                series.entry(event.id.as_str()).or_insert((first, relevance));
-            }
-        }
-        // A series is one result, shown as it next occurs, or else last did.
-        let window = if self.lists_changes { Window::ALL } else { self.window };
-        let mut nearest =
-            nearest_occurrences(self.call, &calendars, window, series.keys().copied().collect(), &|event| {
-                relevance(event).is_some()
-            })?;
-        let mut series: Vec<_> = series.into_iter().collect();
-        series.sort_unstable_by_key(|(id, _)| *id);
-        found.extend(
-            series
-                .into_iter()
-                .map(|(id, (first, relevance))| (nearest.remove(id).unwrap_or(first), relevance)),
-        );
-
-        let zone = self.call.zone();
-        let hit = |(occurrence, relevance): (Occurrence, Relevance)| {
-            let (event, start) = (occurrence.event.clone(), occurrence.start.start(zone));
+        let standing = |relevance, event: &Event, start: Moment, end: Moment| {
+            let (start, end) = (start.start(self.call.zone()), end.end(self.call.zone()));
             // One that began earlier and is still going on belongs to the window too.
-            let date = if self.window.overlaps(start, occurrence.end.end(zone)) {
-                start.max(self.window.start)
-            } else {
-                start
-            };
-            let standing = self.standing(relevance, Some(date), event.modified)?;
+            let date = if self.window.overlaps(start, end) { start.max(self.window.start) } else { start };
+            self.standing(relevance, Some(date), event.modified)
+        };
+        let is_candidate = |event: &&Shared<Event>| {
+            !self.lists_changes || event.modified.is_some_and(|changed| self.window.contains(changed))
+        };
+        let matches =
+            all.items.iter().filter(is_candidate).filter_map(|event| Some((event, relevance(event)?)));
+        let mut series = BTreeMap::new();
+        let singles = matches.filter_map(|(event, relevance)| {
+            if event.is_recurring {
+                series.entry(event.id.as_str()).or_insert((event, relevance));
+                return None;
+            }
+            Some((standing(relevance, event, event.start, event.end)?, event))
+        });
+        let mut found: Vec<_> = rank::best(singles, self.wanted)
+            .into_iter()
+            .map(|(standing, event)| (standing, Occurrence::first(event)))
+            .collect();
+
+        // A series is one result, shown as it next occurs, or else last did.
+        if let Some((least, _)) = found.get(self.wanted - 1) {
+            series.retain(|_, (_, relevance)| *relevance >= least.relevance);
+        }
+        let (window, ids) =
+            (if self.lists_changes { Window::ALL } else { self.window }, series.keys().copied());
+        let mut nearest = nearest_occurrences(self.call, &calendars, window, ids.collect(), &|event| {
+            relevance(event).is_some()
+        })?;
+        found.extend(series.into_iter().filter_map(|(id, (event, relevance))| {
+            let shown = nearest.remove(id).unwrap_or_else(|| Occurrence::first(event));
+            Some((standing(relevance, &shown.event, shown.start, shown.end)?, shown))
+        }));
+
+        Ok(self.best(found, |Occurrence { event, start, original_start, .. }| {
             let calendars = Rc::clone(&calendars);
-            let row = move || {
+            move || {
                 let snippet = self.snippet(&event.fields()[1..]);
-                let row = Row {
-                    source: Source::Calendar,
-                    id: json!(event.id),
-                    title: event.title.clone(),
-                    date: Some(occurrence.start),
-                    changed: event.modified,
-                    snippet,
-                };
-                let slot = event.is_recurring.then(|| occurrence.original_start.render(zone));
+                let (id, title, changed) = (json!(event.id), event.title.clone(), event.modified);
+                let slot = event.is_recurring.then(|| original_start.render(self.call.zone()));
                 self.render(
-                    row,
+                    Row { source: Source::Calendar, id, title, date: Some(start), changed, snippet },
                     json!({ "calendar": calendars.title_of(&event.calendar_id), "occurrenceDate": slot }),
                 )
-            };
-            Some((standing, Box::new(row) as Hit<'a>))
-        };
-        Ok(found.into_iter().filter_map(hit).collect())
+            }
+        }))
     }
 
     fn reminders(self) -> Hits<'a> {
         let lists = Rc::new(Visible::lists(self.call)?);
         let all = Reminders::open(self.call, &lists)?;
-        let hits = all.visible(|_| true).filter_map(|reminder| {
+        let found = all.visible(|_| true).filter_map(|reminder| {
             let relevance = self.relevance(reminder.folded(), || reminder.fields())?;
             let date = reminder.due.or(reminder.completion_date.or(reminder.modified).map(Moment::At));
-            let standing =
-                self.standing(relevance, date.map(|date| date.start(self.call.zone())), reminder.modified)?;
+            let instant = date.map(|date| date.start(self.call.zone()));
+            Some((self.standing(relevance, instant, reminder.modified)?, (reminder, date)))
+        });
+        Ok(self.best(found, |(reminder, date)| {
             let (reminder, lists) = (reminder.clone(), Rc::clone(&lists));
-            let row = move || {
+            move || {
                 let snippet = self.snippet(&reminder.fields()[1..]);
-                let row = Row {
-                    source: Source::Reminders,
-                    id: json!(reminder.id),
-                    title: reminder.title.clone(),
-                    date,
-                    changed: reminder.modified,
-                    snippet,
-                };
+                let (id, title, changed) = (json!(reminder.id), reminder.title.clone(), reminder.modified);
                 self.render(
-                    row,
+                    Row { source: Source::Reminders, id, title, date, changed, snippet },
                     json!({ "list": lists.title_of(&reminder.list_id), "completed": reminder.completed }),
                 )
-            };
-            Some((standing, Box::new(row) as Hit<'a>))
-        });
-        Ok(hits.collect())
+            }
+        }))
     }
 
     fn contacts(self) -> Hits<'a> {
@@ -208,133 +192,118 @@ impl<'a> Finder<'a> {
         found.retain(|contact| {
             self.person.is_none_or(|person| person.card.as_ref().is_some_and(|card| card.id == contact.id))
         });
-        let hits = found.into_iter().cloned().filter_map(|contact| {
+        let found = found.into_iter().filter_map(|contact| {
             // The directory also finds numbers in other formats and names without their punctuation.
             let as_written =
-                (!self.query.is_empty()).then(|| self.query.relevance(&fold_fields(&card_fields(&contact))));
+                (!self.query.is_empty()).then(|| self.query.relevance(&fold_fields(&card_fields(contact))));
             let relevance = as_written
                 .flatten()
                 .or((!self.text.contains(['"', '“'])).then(|| self.query.best_untitled_relevance()))?;
-            let standing = self.standing(relevance, contact.modified, contact.modified)?;
-            let row = move || {
+            Some((self.standing(relevance, contact.modified, contact.modified)?, contact))
+        });
+        Ok(self.best(found, |contact| {
+            let contact = contact.clone();
+            move || {
                 let (date, snippet) =
                     (contact.modified.map(Moment::At), self.snippet(&card_fields(&contact)[1..]));
+                let (id, title) = (json!(contact.id), contact.name.clone());
                 self.render(
-                    Row {
-                        source: Source::Contacts,
-                        id: json!(contact.id),
-                        title: contact.name.clone(),
-                        date,
-                        changed: None,
-                        snippet,
-                    },
+                    Row { source: Source::Contacts, id, title, date, changed: None, snippet },
                     json!({}),
                 )
-            };
-            Some((standing, Box::new(row) as Hit<'a>))
-        });
-        Ok(hits.collect())
+            }
+        }))
     }
 
     fn notes(self) -> Hits<'a> {
         let notebook = Rc::new(Notebook::open(self.call)?);
         let all = notebook.listed(true)?;
-        let Finder { query, person, .. } = self;
+        let standing = |note: &Note, relevance| self.standing(relevance, note.modified, note.modified);
         let is_candidate = |note: &&Shared<Note>| {
-            query.may_match(note.folded())
-                && self.standing(Relevance::default(), note.modified, note.modified).is_some()
+            self.query.may_match(note.folded()) && standing(note, Relevance::default()).is_some()
         };
         let notes: Vec<_> =
             notebook.guard.readable(&all, |folder| !folder.is_trash).filter(is_candidate).collect();
+        let Finder { query, person, .. } = self;
         let relevances =
             parallel::map(&notes, |note| relevance_to(query, person, note.folded(), || note.fields()));
-        let hits = notes.into_iter().zip(relevances).filter_map(|(note, relevance)| {
-            let standing = self.standing(relevance?, note.modified, note.modified)?;
+        let found = notes
+            .into_iter()
+            .zip(relevances)
+            .filter_map(|(note, relevance)| Some((standing(note, relevance?)?, note)));
+        Ok(self.best(found, |note| {
             let (note, notebook) = (note.clone(), Rc::clone(&notebook));
-            let row = move || {
-                let snippet = notebook
-                    .excerpt(&note, self.sought_in(note.folded(), &note.title))
-                    .map(|preview| preview.snippet)
-                    .unwrap_or_default();
-                let row = Row {
-                    source: Source::Notes,
-                    id: json!(note.id),
-                    title: note.title.clone(),
-                    date: note.modified.map(Moment::At),
-                    changed: None,
-                    snippet,
-                };
+            move || {
+                let excerpt = notebook.excerpt(&note, self.sought_in(note.folded(), &note.title));
+                let snippet = excerpt.map(|preview| preview.snippet).unwrap_or_default();
+                let (id, title, date) = (json!(note.id), note.title.clone(), note.modified.map(Moment::At));
                 let folder = notebook.guard.folder(&note.folder_id).map(|guarded| guarded.folder.full_name());
-                self.render(row, json!({ "folder": folder, "locked": note.locked.then_some(true) }))
-            };
-            Some((standing, Box::new(row) as Hit<'a>))
-        });
-        Ok(hits.collect())
+                self.render(
+                    Row { source: Source::Notes, id, title, date, changed: None, snippet },
+                    json!({ "folder": folder, "locked": note.locked.then_some(true) }),
+                )
+            }
+        }))
     }
 
     fn messages(self) -> Hits<'a> {
         let handles = self.person.map(|person| person.handles.as_slice());
         let best = messages::best(self.call, self.query, handles, self.window, self.wanted)?;
-        let viewer = (!best.is_empty()).then(|| Rc::new(messages::Viewer::new(self.call)));
-        let hits = best.into_iter().filter_map(|(relevance, message)| {
-            let (viewer, edited) =
-                (viewer.clone()?, message.content.edited.filter(|edited| self.window.contains(*edited)));
-            let standing = self.standing(relevance, Some(message.date), edited.or(Some(message.date)))?;
-            let row = move || {
-                let (title, snippet) = (viewer.title(&message), message.content.snippet(self.query));
-                let row = Row {
-                    source: Source::Messages,
-                    id: json!(message.id),
-                    title,
-                    date: Some(Moment::At(message.date)),
-                    changed: edited,
-                    snippet,
-                };
-                self.render(row, json!({ "direction": if message.is_from_me { "sent" } else { "received" } }))
-            };
-            Some((standing, Box::new(row) as Hit<'a>))
+        let viewer = LazyCell::new(|| Rc::new(messages::Viewer::new(self.call)));
+        let found = best.into_iter().filter_map(|(relevance, message)| {
+            let edited = message.content.edited.filter(|edited| self.window.contains(*edited));
+            Some((
+                self.standing(relevance, Some(message.date), edited.or(Some(message.date)))?,
+                (message, edited),
+            ))
         });
-        Ok(hits.collect())
+        Ok(self.best(found, |(message, changed)| {
+            let viewer = Rc::clone(&viewer);
+            move || {
+                let (title, snippet) = (viewer.title(&message), message.content.snippet(self.query));
+                let (id, date) = (json!(message.id), Some(Moment::At(message.date)));
+                self.render(
+                    Row { source: Source::Messages, id, title, date, changed, snippet },
+                    json!({ "direction": if message.is_from_me { "sent" } else { "received" } }),
+                )
+            }
+        }))
     }
 
     fn recordings(self) -> Hits<'a> {
-        let hits = Memos::open(self.call)?.searchable().into_iter().filter_map(|memo| {
-            let (recording, transcript) = (memo.recording, memo.transcript);
-            let said = transcript.as_ref().map_or("", |transcript| transcript.folded());
-            let folded = Folded::unsketched([recording.folded(), said].concat());
-            let standing = self.standing(
-                self.relevance(&folded, || {
-                    transcript
-                        .iter()
-                        .flat_map(|transcript| transcript.fields())
-                        .chain(recording.fields())
-                        .collect()
-                })?,
-                Some(recording.date),
-                Some(recording.date),
-            )?;
-            let row = move || {
+        let found = Memos::open(self.call)?.searchable().into_iter().filter_map(|memo| {
+            let said = memo.transcript.as_ref().map_or("", |transcript| transcript.folded());
+            let fields = || {
+                memo.transcript.iter().flat_map(|said| said.fields()).chain(memo.recording.fields()).collect()
+            };
+            let relevance = self.relevance(&[memo.recording.folded(), said].concat(), fields)?;
+            Some((self.standing(relevance, Some(memo.recording.date), Some(memo.recording.date))?, memo))
+        });
+        Ok(self.best(found, |ReadableMemo { recording, transcript }| {
+            move || {
                 let title = recording.title.clone().unwrap_or_else(|| recording.file.clone());
-                let snippet = self
-                    .snippet(&transcript.as_ref().map(|transcript| transcript.fields()).unwrap_or_default());
+                let snippet =
+                    self.snippet(&transcript.as_ref().map(|said| said.fields()).unwrap_or_default());
+                let (id, date) = (json!(recording.id), Some(Moment::At(recording.date)));
                 self.render(
-                    Row {
-                        source: Source::VoiceMemos,
-                        id: json!(recording.id),
-                        title,
-                        date: Some(Moment::At(recording.date)),
-                        changed: None,
-                        snippet,
-                    },
+                    Row { source: Source::VoiceMemos, id, title, date, changed: None, snippet },
                     json!({}),
                 )
-            };
-            Some((standing, Box::new(row) as Hit<'a>))
-        });
-        Ok(hits.collect())
+            }
+        }))
     }
 
-    fn relevance<'t>(self, folded: &Folded, fields: impl Fn() -> Vec<&'t str>) -> Option<Relevance> {
+    /// Only what may be shown is made into a hit.
+    fn best<T, MakeRow: Fn() -> Value + 'a>(
+        self,
+        found: impl IntoIterator<Item = (Standing, T)>,
+        hit: impl Fn(T) -> MakeRow,
+    ) -> Vec<(Standing, Hit<'a>)> {
+        let best = rank::best(found, self.wanted).into_iter();
+        best.map(|(standing, one)| (standing, Box::new(hit(one)) as Hit<'a>)).collect()
+    }
+
+    fn relevance<'t>(self, folded: &impl Haystack, fields: impl Fn() -> Vec<&'t str>) -> Option<Relevance> {
         relevance_to(self.query, self.person, folded, fields)
     }
 
@@ -352,7 +321,7 @@ impl<'a> Finder<'a> {
     }
 
     /// What a snippet should show: the query, or without one the person's name.
-    fn sought_in(self, folded: &Folded, text: &str) -> &'a Query {
+    fn sought_in(self, folded: &impl Haystack, text: &str) -> &'a Query {
         self.person
             .filter(|_| self.query.is_empty())
             .and_then(|person| person.named_in(folded, || vec![text]))
@@ -361,7 +330,7 @@ impl<'a> Finder<'a> {
 
     fn snippet(self, fields: &[&str]) -> String {
         let text = fields.iter().filter(|field| !field.is_empty()).copied().collect::<Vec<_>>().join(" · ");
-        self.sought_in(&Folded::unsketched(fold_fields(&[&text])), &text).snippet(&text)
+        self.sought_in(&fold_fields(&[&text]), &text).snippet(&text)
     }
 
     fn render(self, row: Row, mut view: Value) -> Value {
@@ -382,7 +351,7 @@ impl<'a> Finder<'a> {
 fn relevance_to<'t>(
     query: &Query,
     person: Option<&Person>,
-    folded: &Folded,
+    folded: &impl Haystack,
     fields: impl Fn() -> Vec<&'t str>,
 ) -> Option<Relevance> {
     query.relevance(folded).filter(|_| person.is_none_or(|person| person.named_in(folded, fields).is_some()))

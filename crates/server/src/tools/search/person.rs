@@ -2,7 +2,7 @@
 
 use homeport_core::calendar::Event;
 use homeport_core::contacts::{Contact, Directory};
-use homeport_core::search::{Folded, Query, Searchable};
+use homeport_core::search::{Haystack, Query, Searchable};
 use homeport_core::source::Shared;
 use homeport_core::text::{first_chars, fold};
 use homeport_core::{Error, Result, phone};
@@ -108,18 +108,19 @@ impl Person {
 
     /// The name by which a record mentions them, if it does. `fields` gives its texts as written, as far as they are
     /// at hand.
-    pub fn named_in<'t>(&self, folded: &Folded, fields: impl Fn() -> Vec<&'t str>) -> Option<&Query> {
+    pub fn named_in<'t>(&self, folded: &impl Haystack, fields: impl Fn() -> Vec<&'t str>) -> Option<&Query> {
         let is_written = |spelling: &str| {
             fields()
                 .iter()
                 .any(|field| field.split(|c: char| !c.is_alphanumeric()).any(|word| word == spelling))
         };
-        let wordlike = self.wordlike_names.iter().filter(|(name, spelling)| {
-            name.may_match(folded) && name.matches(folded) && is_written(spelling)
-        });
+        let wordlike = self
+            .wordlike_names
+            .iter()
+            .filter(|(name, spelling)| name.matches(folded) && is_written(spelling));
         self.names
             .iter()
-            .find(|name| name.may_match_whole_words(folded) && name.matches_whole_words(folded))
+            .find(|name| name.matches_whole_words(folded))
             .or_else(|| wordlike.map(|(name, _)| name).next())
     }
 
