@@ -18,6 +18,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 /// Each connection has to parse the schema first, so more of them gain little.
 const MAX_CORES: usize = 4;
+/// Enough for the pages of one call's results. The system's own cache holds the rest.
+const CACHE_KIB: i64 = 1_024;
 
 pub struct Database {
     path: PathBuf,
@@ -232,6 +234,7 @@ impl Open {
         }
         // A large sort would otherwise spill the store's text into a temporary file.
         connection.pragma_update(None, "temp_store", "MEMORY")?;
+        connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
         connection.query_row("PRAGMA schema_version", [], |_| Ok(()))?;
         Ok(Open { connection, watched, unsettled, data_version: None })
     }
@@ -286,6 +289,33 @@ impl Deref for Reading<'_> {
 
     fn deref(&self) -> &Connection {
         self.connection
+    }
+}
+
+/// What was made from one version of a store.
+pub struct Versioned<T>(Mutex<Option<(u64, T)>>);
+
+impl<T: Clone> Versioned<T> {
+    pub fn get(
+        &self,
+        reading: &Reading<'_>,
+        load: impl FnOnce() -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<T> {
+        let mut kept = self.0.lock();
+        match &*kept {
+            Some((version, value)) if *version == reading.version => Ok(value.clone()),
+            _ => Ok(kept.insert((reading.version, load()?)).1.clone()),
+        }
+    }
+
+    pub fn version(&self) -> Option<u64> {
+        self.0.lock().as_ref().map(|(version, _)| *version)
+    }
+}
+
+impl<T> Default for Versioned<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
     }
 }
 

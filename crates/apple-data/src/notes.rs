@@ -27,7 +27,7 @@ pub use body::{Body, Look, Paragraph, Span, Style, decode_body};
 pub use render::{Attachment, render};
 pub use table::{Table, decode_table};
 
-use crate::database::{Database, Kind, Reading};
+use crate::database::{Database, Kind, Reading, Versioned};
 use catalog::Catalog;
 
 /// Under the home folder of a Mac's user.
@@ -42,30 +42,35 @@ const KIND: Kind = Kind {
     tables: &["ZICCLOUDSYNCINGOBJECT", "ZICNOTEDATA", "Z_PRIMARYKEY", "Z_METADATA"],
 };
 
-/// Each cache holds the version of the database that it was made from.
 pub struct NoteStore {
     database: Database,
-    catalog: Mutex<Option<(u64, Arc<Catalog>)>>,
-    titles: Mutex<Option<(u64, Snapshot<Note>)>>,
+    catalog: Versioned<Arc<Catalog>>,
+    titles: Versioned<Snapshot<Note>>,
+    /// With the version of the database that they were loaded from.
     bodies: Mutex<Option<(u64, Bodies)>>,
 }
 
 impl NoteStore {
     pub fn new(path: PathBuf) -> Self {
         let database = Database::new(path, KIND);
-        Self { database, catalog: Mutex::default(), titles: Mutex::default(), bodies: Mutex::default() }
+        Self {
+            database,
+            catalog: Versioned::default(),
+            titles: Versioned::default(),
+            bodies: Mutex::default(),
+        }
     }
 
     fn read<T>(&self, look: impl FnOnce(&Reading<'_>, &Catalog) -> rusqlite::Result<T>) -> Result<T> {
         self.database.read(|reading| {
-            let catalog = kept(&self.catalog, reading, || Catalog::load(reading).map(Arc::new))?;
+            let catalog = self.catalog.get(reading, || Catalog::load(reading).map(Arc::new))?;
             look(reading, &catalog)
         })
     }
 
     fn titles(&self) -> Result<(u64, Snapshot<Note>)> {
         self.read(|reading, catalog| {
-            Ok((reading.version, kept(&self.titles, reading, || catalog.notes(reading))?))
+            Ok((reading.version, self.titles.get(reading, || catalog.notes(reading))?))
         })
     }
 
@@ -87,18 +92,6 @@ impl NoteStore {
              config.toml on a Mac, or use `source = \"folder\"`.",
             self.database.path().display()
         )))
-    }
-}
-
-fn kept<T: Clone>(
-    cache: &Mutex<Option<(u64, T)>>,
-    reading: &Reading<'_>,
-    load: impl FnOnce() -> rusqlite::Result<T>,
-) -> rusqlite::Result<T> {
-    let mut cache = cache.lock();
-    match &*cache {
-        Some((version, value)) if *version == reading.version => Ok(value.clone()),
-        _ => Ok(cache.insert((reading.version, load()?)).1.clone()),
     }
 }
 
@@ -144,7 +137,7 @@ impl NoteSource for NoteStore {
 
     fn preview(&self, id: &str) -> Result<Preview> {
         // The caller has just listed the notes, so the version of the titles is the present one.
-        let version = self.titles.lock().as_ref().map(|(version, _)| *version);
+        let version = self.titles.version();
         let from_memory = self.bodies.try_lock().and_then(|cache| {
             cache.as_ref().filter(|(at, _)| Some(*at) == version).and_then(|(_, bodies)| bodies.preview(id))
         });

@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 use homeport_core::recordings::{Recording, RecordingSource, Transcript};
 use homeport_core::search::Indexed;
 use homeport_core::source::{Listing, Shared, Snapshot, Source, Status};
-use homeport_core::{Error, ErrorKind, Result};
+use homeport_core::{Error, ErrorKind, Result, parallel};
 use homeport_system::files::{self, Stamp};
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -127,7 +127,8 @@ impl RecordingSource for VoiceMemos {
     fn recordings(&self) -> Result<Snapshot<Recording>> {
         self.check_folder()?;
         let Listing { items: entries, warnings } = self.catalogue.entries()?;
-        let mut recordings: Vec<_> = entries.iter().filter_map(|entry| self.recording(entry)).collect();
+        let mut recordings: Vec<_> =
+            parallel::map(&entries, |entry| self.recording(entry)).into_iter().flatten().collect();
         recordings.sort_unstable_by(|a, b| b.date.cmp(&a.date).then_with(|| a.id.cmp(&b.id)));
 
         let mut known = self.known.lock();

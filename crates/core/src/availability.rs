@@ -4,7 +4,7 @@ use jiff::civil::Time;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::calendar::{Availability, Event, EventStatus, Occurrence, ParticipantStatus};
+use crate::calendar::{Availability, Event, Occurrence};
 use crate::time::{Moment, Window, day_start, local_instant};
 
 /// The stretches of `window`, within `hours` if given, that nothing in `busy` touches and that last at least

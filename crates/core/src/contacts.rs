@@ -6,6 +6,7 @@ mod edit;
 mod merge;
 
 use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -91,6 +92,25 @@ pub struct Birthday {
     pub year: Option<i16>,
 }
 
+impl Birthday {
+    pub const NO_YEAR: i16 = 1604;
+
+    /// `None` unless the day exists. Apple writes 1604, a leap year, for no year.
+    pub fn new(month: i8, day: i8, year: Option<i16>) -> Option<Birthday> {
+        let date = Date::new(year.unwrap_or(Self::NO_YEAR), month, day).ok()?;
+        (date.year() > 0).then_some(Birthday { month, day, year: year.filter(|&year| year != Self::NO_YEAR) })
+    }
+
+    /// How many days until it next comes; 0 on the day. In a common year, 29 February is kept on the 28th.
+    pub fn days_from(self, today: Date) -> Option<i32> {
+        let in_year =
+            |year| Date::new(year, self.month, self.day).or(Date::new(year, self.month, self.day - 1)).ok();
+        let next =
+            [today.year(), today.year() + 1].into_iter().filter_map(in_year).find(|day| *day >= today)?;
+        Some((next.duration_since(today).as_hours() / 24) as i32)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Group {
     pub id: String,
@@ -112,4 +132,20 @@ pub struct ContactPatch {
     pub emails: Option<Vec<Labelled>>,
     pub urls: Option<Vec<Labelled>>,
     pub birthday: Edit<Birthday>,
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::civil::date;
+
+    use super::*;
+
+    #[test]
+    fn a_birthday_comes_round_across_years_and_leap_days() {
+        let days = |month, day, today| Birthday::new(month, day, None).unwrap().days_from(today);
+        assert_eq!(days(3, 4, date(2027, 3, 4)), Some(0));
+        assert_eq!(days(1, 2, date(2027, 12, 30)), Some(3));
+        assert_eq!(days(2, 29, date(2027, 2, 27)), Some(1));
+        assert_eq!(days(2, 29, date(2028, 2, 27)), Some(2));
+    }
 }

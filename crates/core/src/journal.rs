@@ -52,7 +52,7 @@ pub trait Restore {
     }
 }
 
-/// For writes that are themselves a rollback, and for tests.
+/// For tests of a source on its own.
 pub struct Unrecorded;
 
 impl Journal for Unrecorded {

@@ -31,7 +31,7 @@ pub trait MessageSource: Source {
     /// Whether the one-to-one conversation with this handle is hidden.
     fn hides(&self, handle: &str, hidden: &Hidden) -> Result<bool>;
 
-    /// The identifiers of the chats whose name, folded, is this.
+    /// The identifiers of the chats whose name, identifier or guid, folded, is this.
     fn identifiers_of(&self, folded_name: &str) -> Result<Vec<String>>;
 
     /// The position that anything sent from now on comes after.

@@ -11,7 +11,8 @@ pub static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_paralleli
 /// `inputs.iter().map(work)`, in order.
 pub fn map<T: Sync, U: Send>(inputs: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
     const BATCH: usize = 64;
-    if inputs.len() <= BATCH {
+    // Below this, starting a thread takes longer than the work.
+    if inputs.len() <= 2 * BATCH {
         return inputs.iter().map(work).collect();
     }
     let next = AtomicUsize::new(0);

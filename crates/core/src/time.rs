@@ -146,7 +146,7 @@ impl FromStr for TypedDate {
         let Some(pieces) = pieces else {
             return Err(Error::invalid(format!(
                 "\"{}\" is not a real date in an accepted form. Use yyyy-MM-dd, yyyy-MM-ddTHH:mm, or RFC 3339 such \
-                 as 2027-03-04T15:00:00+01:00.",
+                 as 2027-03-04T15:00:00+01:00. bridge_ping gives the time now.",
                 first_chars(text, 60)
             )));
         };

@@ -9,10 +9,11 @@ use homeport_core::{Error, Result};
 use homeport_server::transport;
 
 use crate::commands::{
-    allowlist, audit, call, connect, device, doctor, pause, relay, say, selftest, serve, tools, undo,
+    account, allowlist, audit, call, connect, demo, device, doctor, model, pause, relay, say, selftest,
+    serve, tools, undo,
 };
 use crate::config::{self, Config};
-use crate::{account, demo, install, model};
+use crate::install;
 
 /// Gives your AI your Calendar, Reminders, Contacts, Notes, Messages, Voice Memos and Shortcuts, over MCP.
 ///

@@ -1,11 +1,14 @@
-//! The commands that have no module of their own at the top.
+//! One module for each command. `install` is large enough to stand beside this one.
 
+pub mod account;
 pub mod allowlist;
 pub mod audit;
 pub mod call;
 pub mod connect;
+pub mod demo;
 pub mod device;
 pub mod doctor;
+pub mod model;
 pub mod pause;
 mod policy_file;
 pub mod relay;

@@ -1,21 +1,14 @@
 //! The command line, configuration and wiring. Holds no tool logic.
 
-mod account;
 mod cli;
 mod commands;
 mod config;
-mod demo;
 mod install;
-mod model;
 mod platform;
 mod sources;
 mod tailnet;
 
 use std::process::ExitCode;
-
-/// glibc's allocator is slower, and leaves tens of megabytes in fragments after a library is loaded on all cores.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     // A panic's message can quote personal text, and standard error ends up in logs.

@@ -1,6 +1,5 @@
 //! The client for an OpenAI-compatible endpoint.
 
-use std::io::Read;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -46,14 +45,11 @@ impl ChatEndpoint {
         let post = self.agent().post(url.as_str()).content_type("application/json");
         let post = post.config().timeout_global(Some(deadline)).build();
         let failed = |cause| unanswered(url, &cause, deadline);
-        let mut response = post.send(request.to_string()).map_err(failed)?;
-        let mut body = Vec::new();
-        let mut limited = response.body_mut().as_reader().take(MAX_REPLY_BYTES + 1);
-        limited.read_to_end(&mut body).map_err(|cause| failed(cause.into()))?;
-        if body.len() as u64 > MAX_REPLY_BYTES {
-            return Err(trouble(url, "sent more than 1 MiB. Check that it is a chat model that works."));
-        }
-        Ok((response.status().as_u16(), serde_json::from_slice(&body).unwrap_or_default()))
+        let (head, body) = post.send(request.to_string()).map_err(failed)?.into_parts();
+        let body = net::read_body(body, MAX_REPLY_BYTES).map_err(failed)?;
+        let body = body
+            .ok_or_else(|| trouble(url, "sent more than 1 MiB. Check that it is a chat model that works."))?;
+        Ok((head.status.as_u16(), serde_json::from_slice(&body).unwrap_or_default()))
     }
 }
 

@@ -208,17 +208,15 @@ impl Restore for MarkdownFolder {
             return Err(Error::denied(format!("{key} is read-only. Change its permissions first.")));
         }
         journal.begin(key, current, wanted)?;
-        // Checked last, as the journal takes a moment to reach the disk.
-        if self.state(key)?.as_deref() != current {
-            return Err(Error::conflict("Another program changed the note meanwhile. Read it again."));
-        }
-        match (current, wanted) {
-            (None, None) => {}
-            (None, Some(bytes)) => files::create_new(&path, bytes)?,
-            (Some(_), Some(bytes)) => files::replace(&path, bytes)?,
-            (Some(_), None) => {
-                fs::remove_file(&path).map_err(|cause| files::failure("remove", &path, &cause))?
+        let is_written = match (current, wanted) {
+            (None, None) => self.state(key)?.is_none(),
+            (None, Some(bytes)) => files::create_new(&path, bytes).map(|()| true)?,
+            (Some(current), _) => {
+                files::swap_if(&path, wanted, paths::MAX_NOTE_BYTES, |found| found == current)?
             }
+        };
+        if !is_written {
+            return Err(Error::conflict("Another program changed the note meanwhile. Read it again."));
         }
         journal.finish(key, wanted)
     }

@@ -13,7 +13,7 @@ use homeport_core::calendar::CalendarSource;
 use homeport_core::contacts::ContactSource;
 use homeport_core::hidden::Hidden;
 use homeport_core::language_model::LanguageModel;
-use homeport_core::messages::{MessageSender, MessageSource};
+use homeport_core::messages::MessageSource;
 use homeport_core::notes::NoteSource;
 use homeport_core::recordings::{RecordingSource, Transcriber};
 use homeport_core::reminders::ReminderSource;
@@ -23,7 +23,8 @@ use homeport_core::text::first_chars;
 use homeport_core::{Error, Result};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-pub use owner::shell_word;
+use owner::AllowedRecipient;
+pub use owner::{not_enrolled, shell_word};
 use serde_json::{Map, Value};
 
 use crate::caller::{Caller, Client};
@@ -77,8 +78,10 @@ impl<'a> Call<'a> {
         self.source(App::Messages, &self.server.sources.messages)
     }
 
-    pub fn sender(&self) -> Result<&'a dyn MessageSender> {
-        self.source(App::Messages, &self.server.sources.sender)
+    /// The only way to send: a function that takes the text.
+    pub fn sender_to(&self, recipient: &AllowedRecipient) -> Result<impl Fn(&str) -> Result<()>> {
+        let sender = self.source(App::Messages, &self.server.sources.sender)?;
+        Ok(|body: &str| sender.send(recipient.handle(), body))
     }
 
     pub fn recordings(&self) -> Result<&'a dyn RecordingSource> {
@@ -139,14 +142,16 @@ impl<'a> Call<'a> {
         Ok(self.server.state.summary()?.remembered.get(set).cloned().unwrap_or_default())
     }
 
-    /// Writes to disk, so pass only ids that are new.
-    pub fn remember(&self, set: &str, ids: &[&str]) -> Result<()> {
-        self.server.state.remember(set, ids, true)
+    /// Writes to disk only if some are new.
+    pub fn remember<'i>(&self, set: &str, ids: impl IntoIterator<Item = &'i str>) -> Result<()> {
+        let known = self.remembered(set)?;
+        let new: Vec<&str> = ids.into_iter().filter(|id| !known.contains(*id)).collect();
+        if new.is_empty() { Ok(()) } else { self.server.state.remember(set, &new, true) }
     }
 
     /// Hides a note or reminder from every later call, for good.
     pub fn seal(&self, id: &str) -> Result<()> {
-        self.remember(SEALED, &[id])
+        self.remember(SEALED, [id])
     }
 
     /// Before anything slow. Later calls on stdio go ahead, and the app's write lock is let go until the next write.

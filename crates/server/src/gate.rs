@@ -3,6 +3,7 @@
 pub(crate) mod arguments;
 pub(crate) mod audit;
 mod fence;
+pub(crate) mod listing;
 pub(crate) mod replay;
 pub(crate) mod schema;
 

@@ -8,35 +8,24 @@ use std::sync::Arc;
 
 pub use document::{FILE_NAME, Node, Policy};
 use homeport_core::{Error, Result};
-use homeport_system::files::Stamp;
-use parking_lot::Mutex;
+use homeport_system::files::Stamped;
 pub(crate) use rights::{Quota, Rights};
 
 use crate::caller::Caller;
 
-/// `None` if there is no file.
-type Loaded = Result<Option<Arc<Policy>>>;
-
 pub(crate) struct PolicyFile {
     path: PathBuf,
-    last: Mutex<Option<(Stamp, Loaded)>>,
+    last: Stamped<Option<Arc<Policy>>>,
 }
 
 impl PolicyFile {
     pub fn new(home: &Path) -> Self {
-        Self { path: home.join(FILE_NAME), last: Mutex::new(None) }
+        Self { path: home.join(FILE_NAME), last: Stamped::default() }
     }
 
-    pub fn current(&self) -> Loaded {
-        let stamp = Stamp::of(&self.path);
-        let mut last = self.last.lock();
-        if let Some((_, loaded)) = last.as_ref().filter(|(known, _)| Some(*known) == stamp) {
-            return loaded.clone();
-        }
-        let settled = stamp.filter(|stamp| !stamp.is_fresh());
-        let loaded = Policy::read(&self.path).map(|policy| policy.map(Arc::new));
-        *last = settled.filter(|_| loaded.is_ok()).map(|stamp| (stamp, loaded.clone()));
-        loaded
+    /// `None` if there is no file.
+    pub fn current(&self) -> Result<Option<Arc<Policy>>> {
+        self.last.get(&self.path, || Ok(Policy::read(&self.path)?.map(Arc::new)))
     }
 
     /// Fails closed: a policy that cannot be read might have restricted anything.

@@ -58,6 +58,10 @@ impl Settings {
         audit::generations(&self.audit_log)
     }
 
+    pub fn categories_file(&self) -> PathBuf {
+        self.home.join("categories.json")
+    }
+
     /// While this file exists, nothing is written or sent.
     pub fn pause_file(&self) -> PathBuf {
         self.home.join("paused")
@@ -130,7 +134,7 @@ impl Server {
         for index in 0..self.sources.all().len() {
             let server = Arc::clone(self);
             std::thread::spawn(move || {
-                if let (_, app, Ok(source)) = &server.sources.all()[index] {
+                if let (_, Some(app), Ok(source)) = &server.sources.all()[index] {
                     server.recover_if_abandoned(*app);
                     source.warm();
                     tools::warm(&server, *app);

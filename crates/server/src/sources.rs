@@ -56,24 +56,34 @@ pub(crate) fn available<T: ?Sized>(source: &Result<Arc<T>>) -> Result<&T> {
 }
 
 impl Sources {
-    /// Each source under its capability name, with the app that it serves.
-    pub(crate) fn all(&self) -> [(&'static str, App, Result<&dyn Source>); 10] {
+    /// Each source under its capability name, with the app that it serves. The language model serves several.
+    pub(crate) fn all(&self) -> [(&'static str, Option<App>, Result<&dyn Source>); 10] {
         [
-            ("calendar", App::Calendar, available(&self.calendar).map(|source| source as _)),
-            ("reminders", App::Reminders, available(&self.reminders).map(|source| source as _)),
-            ("contacts", App::Contacts, available(&self.contacts).map(|source| source as _)),
-            ("notes", App::Notes, available(&self.notes).map(|source| source as _)),
-            ("messages", App::Messages, available(&self.messages).map(|source| source as _)),
-            ("messagesSend", App::Messages, available(&self.sender).map(|source| source as _)),
-            ("voicememos", App::VoiceMemos, available(&self.recordings).map(|source| source as _)),
-            ("transcription", App::VoiceMemos, available(&self.transcriber).map(|source| source as _)),
-            ("localModel", App::Reminders, available(&self.language_model).map(|source| source as _)),
-            ("shortcuts", App::Shortcuts, available(&self.shortcuts).map(|source| source as _)),
+            ("calendar", Some(App::Calendar), available(&self.calendar).map(|source| source as _)),
+            ("reminders", Some(App::Reminders), available(&self.reminders).map(|source| source as _)),
+            ("contacts", Some(App::Contacts), available(&self.contacts).map(|source| source as _)),
+            ("notes", Some(App::Notes), available(&self.notes).map(|source| source as _)),
+            ("messages", Some(App::Messages), available(&self.messages).map(|source| source as _)),
+            ("messagesSend", Some(App::Messages), available(&self.sender).map(|source| source as _)),
+            ("voicememos", Some(App::VoiceMemos), available(&self.recordings).map(|source| source as _)),
+            ("transcription", Some(App::VoiceMemos), available(&self.transcriber).map(|source| source as _)),
+            ("localModel", None, available(&self.language_model).map(|source| source as _)),
+            ("shortcuts", Some(App::Shortcuts), available(&self.shortcuts).map(|source| source as _)),
         ]
     }
 
+    /// Why an app cannot answer, in a few words if the owner never set it up.
+    pub(crate) fn excuse(&self, app: App, error: &Error) -> String {
+        let source = self.all().into_iter().find(|(_, serves, _)| *serves == Some(app));
+        let is_set_up = |source: &dyn Source| !matches!(source.status(), Status::Unconfigured(_));
+        match source.is_some_and(|(.., source)| source.is_ok_and(is_set_up)) {
+            true => error.to_string(),
+            false => "Not set up; bridge_ping says how.".to_owned(),
+        }
+    }
+
     pub(crate) fn catch_up(&self, app: App) -> Result<()> {
-        let of_app = self.all().into_iter().filter(|(_, serves, _)| *serves == app);
+        let of_app = self.all().into_iter().filter(|(_, serves, _)| *serves == Some(app));
         of_app.filter_map(|(_, _, source)| source.ok()).try_for_each(Source::catch_up)
     }
 

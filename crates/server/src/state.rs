@@ -164,13 +164,9 @@ impl State {
 
     /// A lock shared with other processes. `None` if it stays taken.
     pub fn lock(&self, name: &str, patience: Duration) -> Result<Option<files::Lock>> {
-        let folder = self.home.join("locks");
-        let path = folder.join(name);
-        let file = files::open_private(&path).or_else(|_| {
-            let _ = files::create_private_folder(&folder);
-            files::open_private(&path)
-        });
-        file.and_then(|file| files::Lock::acquire(file, patience))
+        let path = self.home.join("locks").join(name);
+        files::open_private(&path)
+            .and_then(|file| files::Lock::acquire(file, patience))
             .map_err(|cause| files::failure("lock", &path, &cause))
     }
 

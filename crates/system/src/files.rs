@@ -1,14 +1,20 @@
-//! Reading files within a limit, and replacing them atomically.
+//! Reading files within a limit, and making ones that only the owner can read.
 
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+mod atomic;
+mod lock;
+mod stamp;
+
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::io::{self, Read};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
-use std::time::{Duration, Instant};
 
+pub use atomic::{STAGING_PREFIX, create_new, remove, replace, swap_if, sync_folder_of};
 use homeport_core::{Error, Result};
+pub use lock::Lock;
 use rustix::fs::OFlags;
 use serde::de::DeserializeOwned;
+pub use stamp::{Stamp, Stamped};
 
 pub const MAX_SETTINGS_BYTES: u64 = 16 << 20;
 
@@ -82,113 +88,11 @@ pub fn create_private_folder(path: &Path) -> Result<()> {
         .map_err(|cause| failure("create", path, &cause))
 }
 
-/// Writes the whole file or nothing, durably. A new file is owner-only; an existing one keeps its permissions, and
-/// a symbolic link stays one.
-pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace_if(path, bytes, || Ok(()))
-}
-
-/// Like [`replace`], unless `check` fails. It runs after the slow part, just before the old file goes.
-pub fn replace_if(path: &Path, bytes: &[u8], check: impl FnOnce() -> Result<()>) -> Result<()> {
-    let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    write_beside(path, bytes, |staged| {
-        if let Ok(existing) = fs::metadata(path) {
-            staged.as_file().set_permissions(existing.permissions())?;
-        }
-        check().map_err(io::Error::other)?;
-        staged.persist(path).map_err(|failed| failed.error)
-    })
-}
-
-/// Like [`replace`], but a file that is already there is a conflict.
-pub fn create_new(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_beside(path, bytes, |staged| staged.persist_noclobber(path).map_err(|failed| failed.error))
-}
-
-/// Names of half-written files start with this, so that folder readers can pass over them.
-pub const STAGING_PREFIX: &str = ".homeport-";
-
-fn write_beside(
-    path: &Path,
-    bytes: &[u8],
-    put_in_place: impl FnOnce(tempfile::NamedTempFile) -> io::Result<File>,
-) -> Result<()> {
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let write = || {
-        let mut staged =
-            tempfile::Builder::new().prefix(STAGING_PREFIX).suffix(".tmp").tempfile_in(folder)?;
-        staged.write_all(bytes)?;
-        staged.as_file().sync_data()?;
-        put_in_place(staged)?;
-        File::open(folder)?.sync_all()
-    };
-    write().map_err(|cause| match cause.downcast::<Error>() {
-        Ok(refusal) => refusal,
-        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
-            Error::conflict(format!("{} already exists.", path.display()))
-        }
-        Err(cause) => failure("write", path, &cause),
-    })
-}
-
-/// Holds an advisory lock on an open file or folder, against other processes too, until it is dropped.
-pub struct Lock(File);
-
-impl Lock {
-    /// `None` if someone else still holds it at the deadline.
-    pub fn acquire(file: File, patience: Duration) -> io::Result<Option<Lock>> {
-        let deadline = Instant::now() + patience;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Some(Lock(file))),
-                Err(fs::TryLockError::Error(cause)) => return Err(cause),
-                Err(fs::TryLockError::WouldBlock) if Instant::now() >= deadline => return Ok(None),
-                Err(fs::TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
-            }
-        }
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing is not enough while a child that is being started still shares the descriptor.
-        let _ = self.0.unlock();
-    }
-}
-
-/// Opens an owner-only file for appending or locking, making it if need be.
+/// Opens an owner-only file for appending or locking, making it and its folder if need be.
 pub fn open_private(path: &Path) -> io::Result<File> {
-    OpenOptions::new().create(true).append(true).mode(0o600).open(path)
-}
-
-/// Differs whenever a file was written or replaced.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Stamp {
-    inode: u64,
-    size: u64,
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    /// `None` if nothing is there.
-    pub fn of(path: &Path) -> Option<Stamp> {
-        fs::metadata(path).ok().as_ref().map(Stamp::from)
-    }
-
-    /// File times tick coarsely, so a file this fresh could change again and keep its stamp.
-    pub fn is_fresh(&self) -> bool {
-        const TICK: Duration = Duration::from_millis(20);
-        let changed = Duration::new(self.changed.0.max(0) as u64, self.changed.1 as u32);
-        std::time::UNIX_EPOCH.elapsed().is_ok_and(|now| now.abs_diff(changed) < TICK)
-    }
-}
-
-impl From<&Metadata> for Stamp {
-    fn from(metadata: &Metadata) -> Self {
-        Stamp {
-            inode: metadata.ino(),
-            size: metadata.len(),
-            changed: (metadata.ctime(), metadata.ctime_nsec()),
-        }
-    }
+    let open = || OpenOptions::new().create(true).append(true).mode(0o600).open(path);
+    open().or_else(|_| {
+        let _ = path.parent().map(create_private_folder);
+        open()
+    })
 }

@@ -1,5 +1,6 @@
 //! Outgoing HTTP, set up once.
 
+use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -42,4 +43,14 @@ pub fn is_loopback(url: &Url) -> bool {
 /// Whether `host` is `domain` or a name under it.
 pub fn is_under(host: &str, domain: &str) -> bool {
     host.strip_suffix(domain).is_some_and(|front| front.is_empty() || front.ends_with('.'))
+}
+
+/// `None` if the body, once unpacked, is over the limit.
+pub fn read_body(body: ureq::Body, max_bytes: u64) -> Result<Option<Vec<u8>>, ureq::Error> {
+    if body.content_length().is_some_and(|declared| declared > max_bytes) {
+        return Ok(None);
+    }
+    let mut bytes = Vec::new();
+    body.into_reader().take(max_bytes + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() as u64 <= max_bytes).then_some(bytes))
 }

@@ -1,6 +1,5 @@
 //! An invented library, and state folders that serve it.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -36,7 +35,7 @@ impl<'a> Library<'a> {
         let plan = write(folder.path(), scale, setup.seed)?;
         // Otherwise the first timed write would wait for all of this to reach the disk.
         succeed(&mut Command::new("sync"))?;
-        Ok(Library { setup, scale, plan, server: stand_ins::serve()?, _folder: folder })
+        Ok(Library { setup, scale, plan, server: stand_ins::serve(), _folder: folder })
     }
 
     /// Notes come from Apple's database.
@@ -53,8 +52,7 @@ impl<'a> Library<'a> {
 
     pub fn home_with(&self, config: &str) -> Home {
         let home = Home::new(&self.setup.binary).env("HOMEPORT_LLM_URL", &self.server);
-        let program = home.write("shortcuts.sh", stand_ins::SHORTCUTS);
-        std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).expect("our own file");
+        home.program("shortcuts.sh", stand_ins::SHORTCUTS);
         home.config(&format!(
             "{config}\n[shortcuts]\nprogram = \"shortcuts.sh\"\nicloud_url = \"{}\"",
             self.server

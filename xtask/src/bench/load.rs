@@ -31,7 +31,7 @@ pub fn run(library: &Library) -> Result<()> {
 
     let length = Duration::from_secs(if quick { 2 } else { 60 });
     let end = Instant::now() + length;
-    let (mut times, written, transcriptions, memory) = thread::scope(|scope| -> Result<_> {
+    let (calls, written, transcriptions, memory) = thread::scope(|scope| -> Result<_> {
         let mix = &mix;
         let clients: Vec<_> =
             (0..DEVICES).map(|device| scope.spawn(move || client(device, mix, end))).collect();
@@ -53,24 +53,38 @@ pub fn run(library: &Library) -> Result<()> {
         &format!("{DEVICES} clients for {} s, {:?} library", length.as_secs(), library.scale),
         "Calls, all right | Median ms | p99 ms | Worst ms | Messages written | Transcriptions | MiB, from start to end",
     );
+    let mut times: Vec<f64> = calls.iter().map(|(_, time)| *time).collect();
     let [median, p99, worst] = [50, 99, 100].map(|percent| figure(percentile(&mut times, percent)));
     println!("| {} | {median} | {p99} | {worst} | {written} | {transcriptions} | {memory} |", times.len());
+
+    let p99_of = |job: &&Job| {
+        let own = calls.iter().filter(|(name, _)| *name == job.name).map(|(_, time)| *time);
+        (percentile(&mut own.collect::<Vec<_>>(), 99), job.name)
+    };
+    let mut slowest: Vec<_> = mix.iter().map(p99_of).collect();
+    slowest.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let slowest: Vec<_> =
+        slowest.iter().take(4).map(|(time, name)| format!("{name}: {}", figure(*time))).collect();
+    println!("\nThe slowest, by p99 in ms: {}.", slowest.join("; "));
     Ok(())
 }
 
-/// Goes through the jobs at least once, and gives each call's time.
+/// Goes through the jobs at least once, and gives each call's name and time.
 fn call_until(
     library: &Library,
     daemon: &Daemon,
     device: usize,
     jobs: &[&Job],
     end: Instant,
-) -> Result<Vec<f64>> {
+) -> Result<Vec<(&'static str, f64)>> {
     let (address, mut facts, mut times) = (address(device), library.facts(), Vec::new());
     while times.is_empty() || Instant::now() < end {
         facts["n"] = times.len().into();
         for job in jobs {
-            times.push(job.run(&mut facts, |tool, arguments| daemon.call(&address, tool, arguments))?.1);
+            times.push((
+                job.name,
+                job.run(&mut facts, |tool, arguments| daemon.call(&address, tool, arguments))?.1,
+            ));
         }
     }
     Ok(times)

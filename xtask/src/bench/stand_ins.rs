@@ -22,8 +22,8 @@ const WORKFLOW: &str = "<plist><dict><key>WFWorkflowActions</key><array><dict>\
     <key>WFWorkflowActionIdentifier</key><string>com.example.echo</string></dict></array></dict></plist>";
 
 /// Serves on loopback until the benchmark ends, and returns its address.
-pub fn serve() -> std::io::Result<String> {
-    Ok(Server::start(answer).url)
+pub fn serve() -> String {
+    Server::start(answer).url
 }
 
 fn answer(request: &Request) -> Vec<u8> {

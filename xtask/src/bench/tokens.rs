@@ -5,7 +5,7 @@ use std::process::Command;
 use homeport_invented::Result;
 use serde_json::json;
 
-use super::jobs::READS;
+use super::jobs::{Job, READS, job};
 use super::library::Library;
 use super::measure::table;
 use super::python;
@@ -14,12 +14,23 @@ const COUNT: &str = "import json, sys, tokenizers
 gpt2 = tokenizers.Tokenizer.from_pretrained('openai-community/gpt2')
 print([len(gpt2.encode(text)) for text in json.load(open(sys.argv[1], encoding='utf-8'))])";
 
+const BRIEF_WEEK: Job = job(
+    "calendar_query, a week, three `fields`",
+    r#"{"start":"<today>","end":"<weekEnd>","fields":["title","start","end"]}"#,
+    &["Lunch with Rui"],
+);
+
 pub fn run(library: &Library) -> Result<()> {
     let (home, mut facts) = (library.home(), library.facts());
     let mut session = home.session();
-    let mut names = vec!["tools/list"];
-    let mut texts = vec![session.request("tools/list", json!({}))["result"].to_string()];
-    for (job, _) in READS {
+    let mut listed = session.request("tools/list", json!({}))["result"].take();
+    let (mut names, mut texts) =
+        (vec!["tools/list", "tools/list, without the hints for clients"], vec![listed.to_string()]);
+    for tool in listed["tools"].as_array_mut().into_iter().flatten().filter_map(|tool| tool.as_object_mut()) {
+        tool.remove("annotations");
+    }
+    texts.push(listed.to_string());
+    for job in READS.iter().map(|(job, _)| job).chain([&BRIEF_WEEK]) {
         names.push(job.name);
         texts.push(job.run(&mut facts, |tool, arguments| session.call(tool, arguments))?.0.text);
     }

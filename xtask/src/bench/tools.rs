@@ -39,14 +39,16 @@ pub fn run(library: &Library) -> Result<()> {
     drop(daemon);
 
     let one_shot = timer.cold(&homes, |home, tool, arguments| home.call(tool, arguments))?;
-    let mut columns = vec![("stdio", stdio), ("HTTP", http), ("`homeport call`", one_shot)];
-    // At ten times the size these would take minutes to say what `homeport call` has said.
-    if library.scale != Scale::Tenfold {
-        let stdio = timer.cold(&homes, |home, tool, arguments| home.session().call(tool, arguments))?;
-        let http =
-            timer.cold(&homes, |home, tool, arguments| home.daemon().call(&device, tool, arguments))?;
-        columns.extend([("Cold stdio", stdio), ("Cold HTTP", http)]);
-    }
+    let cold_stdio = timer.cold(&homes, |home, tool, arguments| home.session().call(tool, arguments))?;
+    let cold_http =
+        timer.cold(&homes, |home, tool, arguments| home.daemon().call(&device, tool, arguments))?;
+    let columns = [
+        ("stdio", stdio),
+        ("HTTP", http),
+        ("`homeport call`", one_shot),
+        ("Cold stdio", cold_stdio),
+        ("Cold HTTP", cold_http),
+    ];
 
     let names: Vec<_> = columns.iter().map(|(name, _)| *name).collect();
     table(&format!("Tools, {:?} library, ms", library.scale), &format!("Call | {}", names.join(" | ")));

@@ -1,6 +1,7 @@
 //! What is kept in memory of a stretch of messages: their dates, envelopes and folded words.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use homeport_core::messages::Content;
 use homeport_core::search::Folded;
@@ -11,8 +12,12 @@ use super::content::Decoded;
 use super::rows::{Column, Row};
 use crate::database::apple_nanoseconds;
 
+/// A block spans 1,024 row ids.
+const BLOCK_BITS: u32 = 10;
+
 #[derive(Default)]
 pub struct Block {
+    first_id: i64,
     pub entries: Vec<Entry>,
     /// The entries' folded words, with one-time codes masked, end to end.
     pub words: Folded,
@@ -25,23 +30,30 @@ pub struct Block {
     pub fingerprint: Fingerprint,
 }
 
+/// Packed, since there is one for every message.
 #[derive(Debug, Clone, Copy)]
+#[repr(Rust, packed(2))]
 pub struct Entry {
     /// Nanoseconds since 2001.
     pub date: i64,
-    pub id: i64,
     pub envelope: u32,
     pub words_end: u32,
+    id_in_block: u16,
 }
 
-/// A block that rows are being added to.
+/// A block that its rows are being added to.
 #[derive(Default)]
 pub struct Draft {
     block: Block,
+    entries: Vec<Entry>,
     words: String,
 }
 
 impl Block {
+    pub fn id_of(&self, entry: &Entry) -> i64 {
+        self.first_id + i64::from(entry.id_in_block)
+    }
+
     #[inline]
     pub fn words_at(&self, position: usize) -> &str {
         let start = position.checked_sub(1).map_or(0, |before| self.entries[before].words_end);
@@ -60,20 +72,24 @@ impl Draft {
         if row.has_words() {
             self.add_words(row);
         }
-        let words_end = self.words.len() as u32;
-        self.block.entries.push(Entry { date: row.date, id: row.id, envelope: envelope(), words_end });
+        self.block.first_id = *ids_of(block_of(row.id)).start();
+        let (words_end, id_in_block) = (self.words.len() as u32, (row.id - self.block.first_id) as u16);
+        self.entries.push(Entry { date: row.date, envelope: envelope(), words_end, id_in_block });
     }
 
-    pub fn finish(mut self) -> Block {
-        let dates = || self.block.entries.iter().map(|entry| entry.date);
+    /// Leaves the draft empty. Its buffers are copied, so that the block takes no spare room and the next one need not
+    /// grow them again.
+    pub fn finish(&mut self) -> Block {
+        let dates = || self.entries.iter().map(|entry| entry.date);
         let (oldest, newest) = (dates().min().unwrap_or(0), dates().max().unwrap_or(0));
-        self.block.entries.shrink_to_fit();
-        Block { words: self.words.into(), oldest, newest, ..self.block }
+        let (entries, words) = (self.entries.drain(..).collect(), self.words.clone().into());
+        self.words.clear();
+        Block { entries, words, oldest, newest, ..std::mem::take(&mut self.block) }
     }
 
     /// For the entry that is pushed next.
     fn add_words(&mut self, row: &Row<'_>) {
-        let (decoded, position, start) = (Decoded::of(row), self.block.entries.len(), self.words.len());
+        let (decoded, position, start) = (Decoded::of(row), self.entries.len(), self.words.len());
         fold_words(decoded.content(false), &mut self.words);
         if u32::try_from(self.words.len()).is_err() {
             self.words.truncate(start);
@@ -87,6 +103,14 @@ impl Draft {
             .edits
             .extend(apple_nanoseconds(row.value(Column::DateEdited)).map(|date| (position, date)));
     }
+}
+
+pub fn block_of(id: i64) -> i64 {
+    id >> BLOCK_BITS
+}
+
+pub fn ids_of(block: i64) -> RangeInclusive<i64> {
+    block << BLOCK_BITS..=block << BLOCK_BITS | ((1 << BLOCK_BITS) - 1)
 }
 
 fn fold_words(content: &Content, folded: &mut String) {

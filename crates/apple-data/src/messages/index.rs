@@ -7,14 +7,12 @@ use std::sync::Arc;
 use homeport_core::messages::roster::Envelope;
 use rusqlite::Result;
 
-use super::block::{Block, Draft, Fingerprint};
+use super::block::{Block, Draft, Fingerprint, block_of, ids_of};
 use super::rows::{self, Catalog, Depth, Links, Scope};
 use crate::database::Reading;
 
-/// A block spans 1,024 row ids.
-const BLOCK_BITS: u32 = 10;
 /// How many blocks' links are read at a time in a pass over all.
-const BLOCKS_AT_ONCE: usize = 256;
+const BLOCKS_AT_ONCE: usize = 64;
 
 /// Cheap to copy, so that one caller can scan it while another brings it up to date.
 #[derive(Default, Clone)]
@@ -44,11 +42,12 @@ struct Fresh {
 impl Index {
     /// Just enough to list and count these rows, for one call.
     pub fn of_rows(reading: &Reading<'_>, catalog: &Catalog, ids: &[i64]) -> Result<Self> {
-        let (mut fresh, mut draft, mut index) = (Fresh::default(), Draft::default(), Index::default());
+        let (mut fresh, mut index) = (Fresh::default(), Index::default());
+        let mut drafts: BTreeMap<i64, Draft> = BTreeMap::new();
         catalog.visit_once(reading, &Scope::Ids(ids), Depth::Envelope, |row| {
-            draft.add(row, || fresh.envelopes.number(row.envelope));
+            drafts.entry(block_of(row.id)).or_default().add(row, || fresh.envelopes.number(row.envelope));
         })?;
-        fresh.blocks.push((0, draft.finish()));
+        fresh.blocks.extend(drafts.iter_mut().map(|(key, draft)| (*key, draft.finish())));
         index.take_in(fresh);
         Ok(index)
     }
@@ -120,7 +119,7 @@ impl Index {
         depth: Depth,
         stretches: impl Iterator<Item = &'a [i64]>,
     ) -> Result<Fresh> {
-        let mut fresh = Fresh::default();
+        let (mut fresh, mut draft) = (Fresh::default(), Draft::default());
         for keys in stretches {
             let ids = *ids_of(keys[0]).start()..=*ids_of(keys[keys.len() - 1]).end();
             let links = Links::read(reading, &Scope::Range(ids))?;
@@ -133,7 +132,6 @@ impl Index {
                         continue;
                     }
                 }
-                let mut draft = Draft::default();
                 catalog.visit(reading, &scope, &links, depth, |row| {
                     draft.add(row, || fresh.envelopes.number(row.envelope));
                 })?;
@@ -179,12 +177,4 @@ impl Envelopes {
 
 fn count(reading: &Reading<'_>, table: &str) -> Result<i64> {
     reading.prepare_cached(&format!("SELECT count(*) FROM {table}"))?.query_row([], |row| row.get(0))
-}
-
-fn block_of(id: i64) -> i64 {
-    id >> BLOCK_BITS
-}
-
-fn ids_of(block: i64) -> RangeInclusive<i64> {
-    block << BLOCK_BITS..=block << BLOCK_BITS | ((1 << BLOCK_BITS) - 1)
 }

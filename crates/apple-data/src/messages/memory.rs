@@ -13,12 +13,12 @@ use super::NANOSECONDS;
 use super::index::Index;
 use super::log::{Log, Mark};
 use super::rows::{self, Catalog, Depth, IN_LIST};
-use crate::database::{Database, Reading};
+use crate::database::{Database, Reading, Versioned};
 
 pub struct Memory {
     pub database: Database,
     region: Region,
-    catalog: Mutex<Option<Arc<Catalog>>>,
+    catalog: Versioned<Arc<Catalog>>,
     loaded: Mutex<Option<Loaded>>,
     is_index_wanted: AtomicBool,
 }
@@ -38,7 +38,7 @@ impl Memory {
         Self {
             database,
             region,
-            catalog: Mutex::default(),
+            catalog: Versioned::default(),
             loaded: Mutex::default(),
             is_index_wanted: false.into(),
         }
@@ -115,11 +115,7 @@ impl Memory {
     }
 
     fn catalog(&self, reading: &Reading<'_>) -> rusqlite::Result<Arc<Catalog>> {
-        let mut kept = self.catalog.lock();
-        Ok(match kept.as_ref().filter(|catalog| catalog.version == reading.version) {
-            Some(current) => current.clone(),
-            None => kept.insert(Arc::new(Catalog::read(reading, self.region)?)).clone(),
-        })
+        self.catalog.get(reading, || Catalog::read(reading, self.region).map(Arc::new))
     }
 }
 

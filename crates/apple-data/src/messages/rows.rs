@@ -83,7 +83,6 @@ pub enum Scope<'a> {
 
 /// The small tables and the shape of the large ones, as of one version of the database.
 pub struct Catalog {
-    pub version: u64,
     pub roster: Roster,
     pub message_columns: Columns,
     pub attachment_columns: Columns,
@@ -121,7 +120,6 @@ impl Catalog {
             deleted.entry(id).or_default().push(part);
         }
         Ok(Catalog {
-            version: reading.version,
             roster: read_roster(reading, region)?,
             selects: [Depth::Envelope, Depth::Words, Depth::Full].map(select),
             message_columns,

@@ -43,8 +43,8 @@ impl<'a> Scan<'a> {
                 break;
             }
             self.each_match(block, |entry, _| {
-                if before.is_none_or(|before| key(entry) < before) {
-                    top.offer(key(entry));
+                if before.is_none_or(|before| key(block, entry) < before) {
+                    top.offer(key(block, entry));
                 }
             });
         }
@@ -69,8 +69,8 @@ impl<'a> Scan<'a> {
         for block in self.newest_blocks().into_iter().rev() {
             if block.newest >= after.0 && top.takes(&Reverse((block.oldest, i64::MIN))) {
                 self.each_match(block, |entry, _| {
-                    if key(entry) > after {
-                        top.offer(Reverse(key(entry)));
+                    if key(block, entry) > after {
+                        top.offer(Reverse(key(block, entry)));
                     }
                 });
             }
@@ -87,7 +87,7 @@ impl<'a> Scan<'a> {
             }
             self.each_match(block, |entry, words| {
                 if let Some(relevance) = query.relevance(words) {
-                    top.offer((relevance, key(entry)));
+                    top.offer((relevance, key(block, entry)));
                 }
             });
         }
@@ -102,16 +102,16 @@ impl<'a> Scan<'a> {
             for &(position, date) in block.edits.iter().filter(|(_, date)| self.dates.contains(date)) {
                 let entry = &block.entries[position];
                 if entry.date >= floor && self.is_kept[entry.envelope as usize] {
-                    edited.insert(entry.id);
-                    top.offer((date.max(entry.date), entry.id));
+                    edited.insert(block.id_of(entry));
+                    top.offer((date.max(entry.date), block.id_of(entry)));
                 }
             }
         }
         for block in self.newest_blocks() {
             if top.takes(&(block.newest, i64::MAX)) {
                 self.each_match(block, |entry, _| {
-                    if !edited.contains(&entry.id) {
-                        top.offer(key(entry));
+                    if !edited.contains(&block.id_of(entry)) {
+                        top.offer(key(block, entry));
                     }
                 });
             }
@@ -152,7 +152,7 @@ impl<'a> Scan<'a> {
     /// `found` also gets the entry's words, if there is a query.
     fn each_match(&self, block: &Block, mut found: impl FnMut(&Entry, &str)) {
         let is_kept =
-            |entry: &Entry| self.is_kept[entry.envelope as usize] && self.dates.contains(&entry.date);
+            |entry: &Entry| self.is_kept[entry.envelope as usize] && self.dates.contains(&{ entry.date });
         let Some((query, term)) = self.query.and_then(|query| Some((query, query.leading_term()?))) else {
             return block
                 .entries
@@ -182,8 +182,8 @@ impl<'a> Scan<'a> {
     }
 }
 
-fn key(entry: &Entry) -> Key {
-    (entry.date, entry.id)
+fn key(block: &Block, entry: &Entry) -> Key {
+    (entry.date, block.id_of(entry))
 }
 
 /// Keeps the greatest few of what it is offered.

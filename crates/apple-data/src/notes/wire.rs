@@ -3,12 +3,19 @@
 //! Nested messages stay bytes until they are needed, so nothing here recurses and a few bytes cannot unfold
 //! into many large structs unnoticed.
 
-use std::io::Read;
+use std::cell::RefCell;
+use std::io::{Cursor, Read};
 
 use flate2::bufread::GzDecoder;
 use homeport_core::{Error, Result};
 use prost::Message;
 use prost::bytes::Bytes;
+
+thread_local! {
+    /// Used again and again, because glibc cannot reuse the aligned memory that a new one takes: loading 35 MB of
+    /// notes would leave up to 90 MB in fragments.
+    static DECODER: RefCell<GzDecoder<Cursor<Vec<u8>>>> = RefCell::new(GzDecoder::new(Cursor::default()));
+}
 
 /// The message that both a body and a table keep at field 2, field 3.
 pub fn unwrap(gzip: &[u8], max_bytes: usize) -> Result<Bytes> {
@@ -26,7 +33,13 @@ pub fn unwrap(gzip: &[u8], max_bytes: usize) -> Result<Bytes> {
 
     let declared = gzip.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
     let mut bytes = Vec::with_capacity(declared.min(max_bytes) + 1);
-    GzDecoder::new(gzip).take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(|_| damaged())?;
+    let unpacked = DECODER.with_borrow_mut(|decoder| {
+        decoder.reset(Cursor::new(gzip.to_vec()));
+        let unpacked = decoder.take(max_bytes as u64 + 1).read_to_end(&mut bytes);
+        *decoder.get_mut() = Cursor::default();
+        unpacked
+    });
+    unpacked.map_err(|_| damaged())?;
     if bytes.len() > max_bytes {
         return Err(too_large(&format!("{} MiB", max_bytes >> 20)));
     }

@@ -1,6 +1,5 @@
 //! Downloads a shared shortcut from iCloud, and from nowhere else.
 
-use std::io::Read;
 use std::time::{Duration, Instant};
 
 use homeport_core::shortcuts::{Published, Workflow};
@@ -83,16 +82,14 @@ impl ICloud {
             let reply = agent.get(url.as_str()).call().map_err(|cause| unreachable(&cause))?;
             match reply.status().as_u16() {
                 200 => {
-                    let mut bytes = Vec::new();
-                    let mut body = reply.into_body().into_reader().take(max_bytes + 1);
-                    body.read_to_end(&mut bytes).map_err(|cause| unreachable(&cause))?;
-                    if bytes.len() as u64 > max_bytes {
+                    let body =
+                        net::read_body(reply.into_body(), max_bytes).map_err(|cause| unreachable(&cause))?;
+                    return body.ok_or_else(|| {
                         let limit = max_bytes >> 20;
-                        return Err(Error::invalid(format!(
+                        Error::invalid(format!(
                             "iCloud's reply is over the limit of {limit} MiB. Open the link in Shortcuts instead."
-                        )));
-                    }
-                    return Ok(bytes);
+                        ))
+                    });
                 }
                 300..400 => {
                     let location =

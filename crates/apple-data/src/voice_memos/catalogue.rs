@@ -8,9 +8,8 @@ use homeport_core::Result;
 use homeport_core::source::{Listing, Warning};
 use homeport_system::files;
 use jiff::Timestamp;
-use parking_lot::Mutex;
 
-use crate::database::{Database, Kind, Reading, apple_time};
+use crate::database::{Database, Kind, Reading, Versioned, apple_time};
 
 pub const DATABASE: &str = "CloudRecordings.db";
 const KIND: Kind =
@@ -21,8 +20,7 @@ const MAX_DEPTH: usize = 8;
 pub struct Catalogue {
     folder: PathBuf,
     database: Database,
-    /// With the version of the database that they came from.
-    rows: Mutex<Option<(u64, Arc<[Entry]>)>>,
+    rows: Versioned<Arc<[Entry]>>,
 }
 
 /// A recording as far as it is known without opening its audio.
@@ -38,19 +36,13 @@ pub struct Entry {
 impl Catalogue {
     pub fn new(folder: &Path) -> Self {
         let database = Database::new(folder.join(DATABASE), KIND);
-        Self { folder: folder.to_owned(), database, rows: Mutex::default() }
+        Self { folder: folder.to_owned(), database, rows: Versioned::default() }
     }
 
     pub fn entries(&self) -> Result<Listing<Arc<[Entry]>>> {
         let mut warnings = Vec::new();
         let items = if self.has_database() {
-            self.database.read(|reading| {
-                let mut kept = self.rows.lock();
-                match &*kept {
-                    Some((version, rows)) if *version == reading.version => Ok(rows.clone()),
-                    _ => Ok(kept.insert((reading.version, self.read_rows(reading)?)).1.clone()),
-                }
-            })?
+            self.database.read(|reading| self.rows.get(reading, || self.read_rows(reading)))?
         } else {
             let mut entries = Vec::new();
             self.walk(Path::new(""), &mut entries, &mut warnings);

@@ -45,6 +45,10 @@ impl Directory {
         self.order().iter().map(|&position| &self.contacts[position])
     }
 
+    pub(super) fn unordered(&self) -> &[Shared<Contact>] {
+        &self.contacts
+    }
+
     pub fn get(&self, id: &str) -> Option<&Shared<Contact>> {
         self.contacts.iter().find(|contact| contact.id == id)
     }

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::directory::plain_words;
 use super::{Contact, Directory, List};
+use crate::parallel;
 use crate::phone::{self, Region};
 use crate::source::Shared;
 
@@ -30,6 +31,19 @@ impl Directory {
     pub fn duplicates(&self, include_name_only: bool) -> &[Duplicates] {
         self.duplicates[usize::from(include_name_only)]
             .get_or_init(|| self.find_duplicates(include_name_only))
+    }
+
+    /// Those who share a number, an address or their name with this contact.
+    pub fn alike(&self, contact: &Contact) -> Vec<&Shared<Contact>> {
+        let likenesses = [Likeness::Phone, Likeness::Email, Likeness::Name];
+        let own = likenesses.map(|likeness| (likeness, likeness.keys(contact, self.region())));
+        let shares_a_key = |other: &&Shared<Contact>| {
+            let mut wanted = own.iter().filter(|(_, keys)| !keys.is_empty());
+            wanted.any(|(likeness, keys)| {
+                likeness.keys(other, self.region()).iter().any(|key| keys.contains(key))
+            })
+        };
+        parallel::filter(&self.unordered().iter().collect::<Vec<_>>(), shares_a_key)
     }
 
     fn find_duplicates(&self, include_name_only: bool) -> Vec<Duplicates> {

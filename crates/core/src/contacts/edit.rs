@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Birthday, Contact, ContactPatch, Labelled};
+use super::{Contact, ContactPatch, Labelled};
 use crate::phone::{self, Region};
 use crate::text::fold;
 use crate::{Error, Result};
@@ -117,16 +117,6 @@ impl Labelled {
     pub fn has_label(&self) -> bool {
         self.label != "other"
     }
-}
-
-impl Birthday {
-    /// `None` unless the day exists. Apple writes 1604, a leap year, for no year.
-    pub fn new(month: i8, day: i8, year: Option<i16>) -> Option<Birthday> {
-        let date = jiff::civil::Date::new(year.unwrap_or(Self::NO_YEAR), month, day).ok()?;
-        (date.year() > 0).then_some(Birthday { month, day, year: year.filter(|&year| year != Self::NO_YEAR) })
-    }
-
-    pub const NO_YEAR: i16 = 1604;
 }
 
 impl Contact {

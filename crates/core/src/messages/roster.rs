@@ -133,7 +133,10 @@ impl Roster {
 
     pub fn sieve(&self, selection: &Selection<'_>) -> Sieve<'_> {
         let hider = self.hider(selection.hidden);
-        let hidden = self.parties(|key| hider.hides(key), true);
+        let hidden = match selection.hidden.chats.is_empty() {
+            true => Parties::default(),
+            false => self.parties(|key| hider.hides(key), true),
+        };
         Sieve {
             roster: self,
             people: selection.who.map(|who| self.people(who)),
@@ -164,10 +167,12 @@ impl Roster {
 
     pub fn identifiers_of(&self, folded_name: &str) -> Vec<String> {
         let wanted = essence(folded_name);
-        let named = self
-            .chats
-            .values()
-            .filter(|listed| !listed.folded_name.is_empty() && essence(&listed.folded_name) == wanted);
+        let is_named = |listed: &&Listed| {
+            [&listed.folded_name, &listed.chat.identifier, &listed.chat.guid]
+                .iter()
+                .any(|name| !name.is_empty() && essence(name) == wanted)
+        };
+        let named = self.chats.values().filter(is_named);
         named.map(|listed| listed.chat.identifier.clone()).collect()
     }
 

@@ -221,6 +221,11 @@ impl Ledger {
 }
 
 impl Claim {
+    /// Routing leaves it where it is.
+    pub fn is_settled(&self) -> bool {
+        self.pinned || self.is_hold()
+    }
+
     pub fn is_hold(&self) -> bool {
         self.captured_in.is_some()
     }

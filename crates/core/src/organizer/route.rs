@@ -22,13 +22,12 @@ const INSTRUCTIONS: &str = "You file a reminder into one of a person's lists. Ju
 
 /// The open reminders of the list that are neither pinned nor held, oldest first.
 pub fn candidates<'a>(scene: &Scene<'a>, ledger: &Ledger, from: &Collection) -> Vec<&'a Reminder> {
-    let is_settled = |claim: &Claim| claim.pinned || claim.is_hold();
     let mut open = scene.reminders.clone();
     open.retain(|r| {
         r.list_id == from.id
             && !r.completed
             && !r.title.trim().is_empty()
-            && !ledger.claims.get(&r.id).is_some_and(is_settled)
+            && !ledger.claims.get(&r.id).is_some_and(Claim::is_settled)
     });
     open.sort_by_key(|reminder| (reminder.modified, &reminder.id));
     open

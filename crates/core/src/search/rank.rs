@@ -80,6 +80,18 @@ mod tests {
     }
 
     #[test]
+    fn the_best_are_the_start_of_a_stable_sort() {
+        let mut random = fastrand::Rng::with_seed(9);
+        for wanted in 1..40 {
+            let mut hits: Vec<_> =
+                (0..200).map(|index| (hit("q3 budget", random.u64(..20)).0, index)).collect();
+            let picked = best(hits.clone(), wanted);
+            hits.sort_by_key(|(standing, _)| Reverse(*standing));
+            assert_eq!(picked, hits[..wanted]);
+        }
+    }
+
+    #[test]
     fn a_longer_list_starts_with_the_shorter_one() {
         let texts = ["q3 budget\0", "x\0q3 budget", "budget q3", "xq3 budgets"];
         let mut random = fastrand::Rng::with_seed(7);

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use homeport_core::phone::literal_handle;
+use homeport_core::phone::{is_whole_number, literal_handle};
 use homeport_core::{Error, Result};
 use serde_json::Value;
 
@@ -31,6 +31,13 @@ pub fn recipient(action: Action) -> Result<ExitCode> {
         return Err(Error::invalid(format!(
             "\"{bad}\" is not a phone number or e-mail address. Write it as Messages does, such as +12025550142."
         )));
+    }
+    if let Action::Add { values } = &action
+        && values.iter().any(|value| is_whole_number(value) && !literal_handle(value).starts_with('+'))
+    {
+        eprintln!(
+            "Numbers are compared as written, and results show them with + and a country code. Add that form too."
+        );
     }
     run(action, "allowedRecipients", literal_handle)
 }

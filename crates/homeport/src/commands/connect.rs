@@ -100,7 +100,7 @@ fn place(client: Client) -> &'static str {
     match client {
         Client::ClaudeCode | Client::Codex => "Run:",
         Client::ClaudeDesktop => {
-            "Add this to ~/Library/Application Support/Claude/claude_desktop_config.json:"
+            "Add this to claude_desktop_config.json, on a Mac in ~/Library/Application Support/Claude:"
         }
         Client::Cursor => "Add this to ~/.cursor/mcp.json:",
         Client::Vscode => "Add this to .vscode/mcp.json:",

@@ -71,7 +71,9 @@ pub fn run(action: Action) -> Result<ExitCode> {
 fn add(name: &str, scopes: Vec<Scope>, addresses: Vec<IpAddr>, user: Option<String>) -> Result<()> {
     let (name, addresses, login) = if addresses.is_empty() {
         let peer = Tailnet::ask()
-            .map_err(|error| error.context("To enrol without Tailscale, pass --address"))?
+            .map_err(|error| {
+                Error::new(error.kind(), format!("{error} To enrol without Tailscale, pass --address."))
+            })?
             .peer(name)?;
         (peer.name, peer.addresses, peer.login)
     } else {

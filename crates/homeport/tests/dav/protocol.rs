@@ -191,3 +191,14 @@ fn settings_that_could_expose_the_password_or_be_ignored_are_refused() {
 fn fair() -> Value {
     json!({ "title": "Fair", "start": "2027-03-05", "calendar": "Plans" })
 }
+
+#[test]
+fn a_password_that_is_refused_halfway_ends_the_sync() {
+    let is_fetch = |request: &Request| request.method == "GET" || request.body.contains("multiget");
+    let server = mock::Server::start(
+        move |request| if is_fetch(request) { response(401, "") } else { account(request) },
+    );
+    let home = home_for(&server.url);
+    let error = home.call("calendar_query", march()).error();
+    assert!(error.contains("refused the username or password"), "{error}");
+}

@@ -3,6 +3,7 @@
 mod hidden;
 mod search;
 mod undo;
+mod week;
 
 use homeport_invented::{Plan, Size};
 use homeport_testkit::{Home, home, text_column};

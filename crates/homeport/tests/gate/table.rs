@@ -167,6 +167,21 @@ fn schemas_are_flat_and_annotations_complete() {
 }
 
 #[test]
+fn the_listing_spells_out_a_shape_once_and_the_gate_checks_it_everywhere() {
+    let home = home!();
+    let tools = tools(&home);
+    let update =
+        &tools.iter().find(|tool| tool["name"] == "reminders_update").unwrap()["inputSchema"]["properties"];
+    assert_eq!(update["alarms"]["items"]["properties"]["relativeOffset"]["type"], "integer");
+    let keys = "{absoluteDate, location, proximity, relativeOffset}";
+    assert_eq!(update["addAlarms"]["items"], json!({ "type": "object", "description": keys }));
+    let error = home.call("reminders_update", json!({ "id": "x", "addAlarms": [{ "offset": 1 }] })).error();
+    assert!(error.contains("`addAlarms[0]`: offset"), "{error}");
+    assert!(json!(tools).to_string().len() < 40_000);
+    assert!(home.call("calendar_query", json!({})).error().contains("calendar_query: start, end."));
+}
+
+#[test]
 fn the_tool_reference_is_current() {
     let generated = stdout(&home!().run(&["tools", "--markdown"]));
     assert!(

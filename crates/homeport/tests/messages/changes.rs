@@ -71,7 +71,7 @@ fn a_kept_index_always_equals_a_fresh_one() {
     settle();
     for step in 0..200 {
         let id = rows[random.usize(..rows.len())].id;
-        let change = match random.u8(..25) {
+        let change = match random.u8(..28) {
             0..4 => {
                 rows.push(say(&mut random));
                 String::new()
@@ -84,6 +84,14 @@ fn a_kept_index_always_equals_a_fresh_one() {
             18..21 => format!("UPDATE chat_message_join SET chat_id = 3 - chat_id WHERE message_id = {id}"),
             21..23 => format!("INSERT OR IGNORE INTO chat_recoverable_message_join VALUES (1, {id}, 1)"),
             23 => "DELETE FROM chat_recoverable_message_join".to_owned(),
+            24 => "PRAGMA wal_checkpoint(PASSIVE)".to_owned(),
+            25 => {
+                format!("UPDATE message SET text = 'red' WHERE ROWID = {id}; PRAGMA wal_checkpoint(PASSIVE)")
+            }
+            26 => format!(
+                "UPDATE message SET text = 'red' WHERE ROWID = {id}; PRAGMA wal_checkpoint(RESTART); \
+                 UPDATE chat SET state = random()"
+            ),
             _ => format!(
                 "UPDATE message SET date = date + 1e15 WHERE ROWID = {id}; PRAGMA wal_checkpoint(RESTART)"
             ),

@@ -120,3 +120,20 @@ fn renaming_a_group_or_removing_a_card_reveals_nothing() {
     world.home.policy(json!({ "hidden": { "chats": ["Rui Reis"] } }));
     assert_eq!(total(), 1);
 }
+
+#[test]
+fn a_chat_hidden_by_a_name_that_cannot_be_looked_up_is_not_shown() {
+    let world = World::new();
+    world.say(&world.one_to_one(ANA, "iMessage").unwrap(), THEM, at(0), "private").unwrap();
+    world.say(&world.group("Choir", &[ANA, RUI]).unwrap(), THEM, at(1), "rehearsal").unwrap();
+    world.home.config(
+        "[messages]\npath = \"apple/chat.db\"\n[contacts]\nsource = \"folder\"\npath = \"unmounted\"",
+    );
+    world.home.policy(json!({ "hidden": { "chats": ["Ana Araújo"] } }));
+    let refusal = world.home.call("messages_query", json!({})).error();
+    assert!(refusal.contains("Contacts cannot be read") && !refusal.contains("Ana"), "{refusal}");
+    for (name, shown) in [("choir", "private"), (ANA, "rehearsal")] {
+        world.home.policy(json!({ "hidden": { "chats": [name] } }));
+        assert_eq!(world.texts(json!({})), [shown]);
+    }
+}

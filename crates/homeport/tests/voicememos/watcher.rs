@@ -35,7 +35,8 @@ fn a_new_recording_is_filed_at_its_second_sighting_and_old_ones_never() {
 
 #[test]
 fn an_existing_state_file_is_kept_and_the_third_failure_is_the_last() {
-    let model = Server::start(|_| response(500, ""));
+    let model =
+        Server::start(|request| response(if request.path.ends_with("/models") { 200 } else { 500 }, ""));
     let memos =
         [memo("third", THURSDAY, "hello"), memo("first", TUESDAY, "hello"), memo("walk", MONDAY, "hello")];
     let home = home_with(&memos, &model.url);
@@ -48,4 +49,17 @@ fn an_existing_state_file_is_kept_and_the_third_failure_is_the_last() {
         state["attempts"] == json!({ "first": 1 }) && state["processed"].get("first").is_none(),
         "{state}"
     );
+}
+
+#[test]
+fn a_model_that_is_away_costs_no_attempt() {
+    let model = Server::start(|_| response(503, ""));
+    let home = home_with(&[memo("gig", THURSDAY, "hello"), memo("walk", MONDAY, "hello")], &model.url);
+    let at = "2027-03-05T10:00:00";
+    home.write(
+        "watch-state.json",
+        json!({ "seen": { "gig": at, "walk": at }, "attempts": { "gig": 2 } }).to_string(),
+    );
+    let state = pass_until(&home, "/processed/walk");
+    assert!(state["attempts"]["gig"] == 2 && state["processed"].get("gig").is_none(), "{state}");
 }

@@ -13,7 +13,9 @@ pub const MEMBER_PROPERTIES: [&str; 2] = ["X-ADDRESSBOOKSERVER-MEMBER", "MEMBER"
 /// The contact, still without an id.
 pub fn contact(card: &Card<'_>) -> Contact {
     let labels = Labels::of(card);
-    let list = |list| entries(card, &labels, list).into_iter().map(|(_, entry)| entry).collect();
+    // Drained into a vector of just its size, as it stays in memory.
+    let list =
+        |list| entries(card, &labels, list).drain(..).map(|(_, entry)| entry).collect::<Box<_>>().into_vec();
     let (mut name, mut company) = (card.parts("N").into_iter(), card.parts("ORG").into_iter());
     let mut contact = Contact {
         id: String::new(),

@@ -79,7 +79,7 @@ impl<'a> Line<'a> {
         let taken = if first_line.trim_ascii().is_empty() { None } else { Some(VcardLine::take(rest)) };
         let (node, len) = match taken {
             Some(Ok((node, tail))) => (Some(node), rest.len() - tail.len()),
-            Some(Err(_)) => (None, folded_len(rest)),
+            Some(Err(_)) => (None, crate::store::lines::end_of(rest, 0)),
             None => (None, first_line.len()),
         };
         Line { raw: &rest[..len], node, escaper: VcardEscaper::V4_0 }
@@ -187,11 +187,6 @@ impl<'a> Line<'a> {
 }
 
 /// The length of the first line together with the indented ones after it.
-fn folded_len(rest: &[u8]) -> usize {
-    let mut ends = memchr::memchr_iter(b'\n', rest).map(|feed| feed + 1);
-    ends.find(|&end| !matches!(rest.get(end), Some(b' ' | b'\t'))).unwrap_or(rest.len())
-}
-
 /// `vcard-rs` decodes quoted-printable only for a whole value, which would mistake `=3B` for a separator.
 fn unquote(text: &str, charset: &'static Encoding) -> String {
     let mut pieces = text.split('=');

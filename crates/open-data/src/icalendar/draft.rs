@@ -13,6 +13,7 @@ use super::line::{Line, stored_lines};
 use super::schedule::{Schedule, sequence};
 use super::zones::{self, KnownZones, Zones};
 use crate::library::Stored;
+use crate::store::lines;
 
 const TIMING_LINES: [&str; 8] =
     ["DTSTART", "DTEND", "DUE", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID"];
@@ -165,10 +166,7 @@ impl<'a> Draft<'a> {
 }
 
 fn is_marker(line: &[u8], marker: &str, kind: &str) -> bool {
-    line.split_at_checked(marker.len()).is_some_and(|(head, rest)| {
-        head.eq_ignore_ascii_case(marker.as_bytes())
-            && rest.trim_ascii().eq_ignore_ascii_case(kind.as_bytes())
-    })
+    lines::after(line, marker).is_some_and(|rest| rest.eq_ignore_ascii_case(kind.as_bytes()))
 }
 
 fn stamp_if_changed(part: &mut Component, stored: Option<&Component>) {

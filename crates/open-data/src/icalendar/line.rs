@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::store::lines;
+
 const MAX_OCTETS: usize = 75;
 const DATED: [&str; 6] = ["DTSTART", "DTEND", "DUE", "RECURRENCE-ID", "RDATE", "EXDATE"];
 
@@ -15,14 +17,7 @@ pub struct Line {
 
 /// Each line of `bytes` with its continuations and ending, and the offset at which it starts.
 pub fn stored_lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let mut start = 0;
-    std::iter::from_fn(move || {
-        let rest = bytes.get(start..).filter(|rest| !rest.is_empty())?;
-        let is_last = |&newline: &usize| !matches!(rest.get(newline + 1), Some(b' ' | b'\t'));
-        let len = memchr::memchr_iter(b'\n', rest).find(is_last).map_or(rest.len(), |newline| newline + 1);
-        start += len;
-        Some((start - len, &rest[..len]))
-    })
+    lines::each(bytes).scan(0, |next, line| Some((std::mem::replace(next, *next + line.len()), line)))
 }
 
 impl Line {

@@ -35,7 +35,7 @@ pub struct Todos {
 }
 
 pub struct Todo {
-    reminders: Vec<Shared<Reminder>>,
+    reminders: Box<[Shared<Reminder>]>,
     problems: Vec<String>,
 }
 
@@ -65,7 +65,7 @@ impl Format for Todos {
                 ..read(part, due, None)
             });
         }
-        Ok(Todo { reminders: reminders.into_iter().map(Indexed::shared).collect(), problems })
+        Ok(Todo { reminders: reminders.drain(..).map(Indexed::shared).collect(), problems })
     }
 
     fn snapshot(&self, items: &[Arc<Stored<Todo>>]) -> Snapshot<Reminder> {

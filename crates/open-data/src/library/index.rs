@@ -18,7 +18,7 @@ const MAX_WARNINGS_PER_SHELF: usize = 20;
 pub struct Index<F: Format> {
     content: Content,
     pub shelves: BTreeMap<String, Shelf>,
-    files: BTreeMap<Address, File<F::Item>>,
+    files: BTreeMap<Address, Box<File<F::Item>>>,
     by_id: HashMap<String, Arc<Stored<F::Item>>>,
     /// Files whose name carries an id, which they give up while another item has it.
     carriers: BTreeMap<Address, Carrier>,
@@ -36,7 +36,7 @@ pub struct Index<F: Format> {
 struct File<T> {
     version: Version,
     frame_digest: u64,
-    items: Vec<Arc<Stored<T>>>,
+    items: Box<[Arc<Stored<T>>]>,
     has_foreign: bool,
     problem: Option<String>,
     carried_id: Option<String>,
@@ -192,7 +192,7 @@ impl<F: Format> Index<F> {
         Some(File {
             version: resource.version.clone(),
             frame_digest,
-            items: parsed.into_iter().flatten().collect(),
+            items: parsed.iter().flatten().cloned().collect(),
             has_foreign: layout.has_foreign(),
             problem,
             carried_id: layout.items.iter().find_map(carried),
@@ -215,7 +215,7 @@ impl<F: Format> Index<F> {
         }
         self.count(&address, &file, 1);
         self.problems.extend(file.problem.take().map(|problem| (address.clone(), problem)));
-        self.files.insert(address, file);
+        self.files.insert(address, Box::new(file));
     }
 
     fn remove(&mut self, address: &Address) {

@@ -136,11 +136,6 @@ impl Folder {
     fn shorten(&self, error: &Error) -> String {
         error.to_string().replace(&self.root.join("").display().to_string(), "")
     }
-
-    fn check_version(&self, address: &Address, expected: &Version) -> Result<()> {
-        let is_same = self.get(address)?.is_some_and(|found| found.version == *expected);
-        if is_same { Ok(()) } else { Err(changed_meanwhile()) }
-    }
 }
 
 impl Store for Folder {
@@ -233,10 +228,7 @@ impl Store for Folder {
             )));
         }
         match expected {
-            Some(expected) => {
-                check_writable(&path)?;
-                files::replace_if(&path, &bytes, || self.check_version(address, expected))?;
-            }
+            Some(expected) => swap(&path, Some(&bytes), expected)?,
             None => files::create_new(&path, &bytes)?,
         }
         Ok(Resource {
@@ -248,10 +240,7 @@ impl Store for Folder {
     }
 
     fn delete(&self, address: &Address, expected: &Version) -> Result<()> {
-        let path = self.path_of(address)?;
-        check_writable(&path)?;
-        self.check_version(address, expected)?;
-        remove(&path)
+        swap(&self.path_of(address)?, None, expected)
     }
 
     fn propose_shelf(&self, title: &str) -> Result<(String, Label)> {
@@ -343,6 +332,12 @@ fn digest(bytes: &[u8]) -> Version {
     Version(hasher.finish().to_string())
 }
 
+fn swap(path: &Path, bytes: Option<&[u8]>, expected: &Version) -> Result<()> {
+    check_writable(path)?;
+    let is_swapped = files::swap_if(path, bytes, MAX_FILE_BYTES, |found| digest(found) == *expected)?;
+    if is_swapped { Ok(()) } else { Err(changed_meanwhile()) }
+}
+
 /// Replacing a file needs only the right to write to its folder, but a file marked read-only is meant to stay.
 fn check_writable(path: &Path) -> Result<()> {
     match rustix::fs::access(path, Access::WRITE_OK) {
@@ -357,25 +352,15 @@ fn write_label(shelf: &Path, label: &Label) -> Result<()> {
         let path = shelf.join(name);
         match (label.get(name), files::read(&path, MAX_LABEL_BYTES)?) {
             (Some(wanted), found) if found.as_ref() != Some(wanted) => files::replace(&path, wanted)?,
-            (None, Some(_)) => remove(&path)?,
+            (None, Some(_)) => files::remove(&path)?,
             _ => {}
         }
     }
     Ok(())
 }
 
-fn remove(path: &Path) -> Result<()> {
-    fs::remove_file(path)
-        .and_then(|()| sync_folder_of(path))
-        .map_err(|cause| files::failure("remove", path, &cause))
-}
-
 fn rename(from: &Path, to: &Path) -> Result<()> {
     fs::rename(from, to)
-        .and_then(|()| sync_folder_of(to))
+        .and_then(|()| files::sync_folder_of(to))
         .map_err(|cause| files::failure("write", to, &cause))
-}
-
-fn sync_folder_of(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
 }

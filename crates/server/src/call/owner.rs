@@ -26,11 +26,7 @@ impl Call<'_> {
         if is_handle && self.is_allowed_recipient(&handle)? {
             return Ok(AllowedRecipient(handle));
         }
-        let next = match is_handle {
-            true => format!("The owner can allow it with `homeport recipient add {}`.", shell_word(&handle)),
-            false => "Pass a phone number or e-mail address, not a name; the owner allows one with `homeport recipient add`.".to_owned(),
-        };
-        Err(Error::denied(format!("Not sent. Recipient is not enrolled. {next}")))
+        Err(not_enrolled(is_handle.then_some(&handle)))
     }
 
     /// For a write that makes a server write to these addresses. `action` completes "Allow Homeport to …".
@@ -94,6 +90,15 @@ impl Call<'_> {
         let allowed = &self.rights()?.policy.allowed_recipients;
         Ok(!handle.is_empty() && allowed.iter().any(|allowed| literal_handle(allowed) == handle))
     }
+}
+
+/// Without a handle, for text that is none.
+pub fn not_enrolled(handle: Option<&str>) -> Error {
+    let next = match handle {
+        Some(handle) => format!("The owner can allow it with `homeport recipient add {}`.", shell_word(handle)),
+        None => "Pass a phone number or e-mail address, not a name; the owner allows one with `homeport recipient add`.".to_owned(),
+    };
+    Error::denied(format!("Not sent. Recipient is not enrolled. {next}"))
 }
 
 /// The owner may paste a suggested command, so a stranger's text in it must stay one word.

@@ -91,15 +91,15 @@ impl Checker {
         }
         let required =
             schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
-        for name in required {
-            if fields.get(name).is_none_or(|value| {
-                value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty())
-            }) {
-                let received = listed(fields.keys());
-                return Err(Error::invalid(format!(
-                    "Missing required argument for {place}: {name}. Received: {received}."
-                )));
-            }
+        let is_blank =
+            |value: &Value| value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty());
+        let missing: Vec<&str> = required.filter(|name| fields.get(*name).is_none_or(is_blank)).collect();
+        if !missing.is_empty() {
+            let (plural, received) = (if missing.len() > 1 { "s" } else { "" }, listed(fields.keys()));
+            return Err(Error::invalid(format!(
+                "Missing required argument{plural} for {place}: {}. Received: {received}.",
+                missing.join(", ")
+            )));
         }
         let given = fields.into_iter().filter(|(_, value)| !value.is_null());
         given

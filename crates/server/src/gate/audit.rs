@@ -42,10 +42,7 @@ impl AuditLog {
     }
 
     fn append(&self, line: &[u8]) -> io::Result<()> {
-        let mut log = files::open_private(&self.path).or_else(|_| {
-            let _ = self.path.parent().map(files::create_private_folder);
-            files::open_private(&self.path)
-        })?;
+        let mut log = files::open_private(&self.path)?;
         if log.metadata()?.len() >= ROTATE_AT_BYTES {
             self.rotate(log)?;
             log = files::open_private(&self.path)?;

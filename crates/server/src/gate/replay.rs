@@ -34,7 +34,8 @@ struct WholeResult {
 type Rules = [Option<Stamp>; 2];
 
 fn rules(call: &Call<'_>) -> Rules {
-    [policy::FILE_NAME, "categories.json"].map(|name| Stamp::of(&call.settings().home.join(name)))
+    [call.settings().home.join(policy::FILE_NAME), call.settings().categories_file()]
+        .map(|path| Stamp::of(&path))
 }
 
 /// Digests, because both are the caller's text.

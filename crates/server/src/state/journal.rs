@@ -187,6 +187,17 @@ impl State {
         self.read(|db| db.prepare_cached(sql)?.query_row([id], |row| row.get(0)).optional())
     }
 
+    /// The latest few changes that wrote to the same thing after this entry and still stand, newest first.
+    pub fn changes_after(&self, entry_id: i64) -> Result<Vec<String>> {
+        let sql = "SELECT changes.id FROM entries own
+                   JOIN entries later ON later.app = own.app AND later.key = own.key AND later.id > own.id
+                   JOIN steps ON steps.id = later.step_id JOIN changes ON changes.id = change_id
+                   WHERE own.id = ? AND done = 1 AND undoes IS NULL
+                     AND changes.id NOT IN (SELECT undoes FROM changes WHERE undoes IS NOT NULL)
+                   GROUP BY changes.id ORDER BY max(later.id) DESC LIMIT 10";
+        self.read(|db| db.prepare_cached(sql)?.query_map([entry_id], |row| row.get(0))?.collect())
+    }
+
     fn select_changes(&self, condition: &str, value: Option<&str>, now: Timestamp) -> Result<Vec<Change>> {
         let sql = format!(
             "SELECT changes.id, account, tool, at, undoes, steps.id, app, subjects, losses

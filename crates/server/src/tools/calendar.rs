@@ -5,6 +5,7 @@ mod calendars;
 mod create;
 mod delete;
 mod invitations;
+mod overlaps;
 mod query;
 mod series;
 mod times;
@@ -52,6 +53,9 @@ pub fn occurrences(
     });
     Ok(found.into_iter().map(|(_, occurrence)| occurrence).collect())
 }
+
+const FIELDS: &str = "id, title, calendar, calendarId, allDay, start, end, occurrenceDate, availability, status, \
+    isRecurring, location, notes, url, timeZone, recurrence, alarms, organizer, attendees";
 
 pub fn view(occurrence: &Occurrence, calendars: &Visible, zone: &TimeZone) -> Value {
     let event = &occurrence.event;

@@ -54,6 +54,9 @@ fn find<'a>(directory: &'a Directory, id: &str) -> Result<&'a Contact> {
     })
 }
 
+const FIELDS: &str = "id, name, givenName, middleName, familyName, nickname, organization, department, jobTitle, \
+    phones, phonesE164, emails, urls, postalAddresses, birthday";
+
 pub fn view(contact: &Contact, region: Region) -> Value {
     let mut view = json!({ "id": contact.id, "name": contact.name });
     let texts = [

@@ -15,7 +15,7 @@ use super::search::{Finder, Person, Source, around_now, candidates};
 use super::{calendar, contacts, messages};
 use crate::call::Call;
 use crate::tool::{Behaviour, Entry, Scope, Tool, Trust};
-use crate::tools::shape::{count, without_empty};
+use crate::tools::shape::{count, without_blank, without_empty};
 
 pub const TOOLS: &[Entry] = &[Entry::of::<ContactsOverview>()];
 
@@ -70,7 +70,7 @@ impl Tool for ContactsOverview {
                     let contact: &homeport_core::contacts::Contact = contact;
                     let handle =
                         contact.emails.iter().chain(&contact.phones).next().map(|first| &first.value);
-                    without_empty(
+                    without_blank(
                         json!({ "id": contact.id, "name": contact.name, "organization": contact.organization, "handle": handle }),
                     )
                 };
@@ -91,10 +91,14 @@ impl Tool for ContactsOverview {
                 Ok(lists) => {
                     result.extend(lists.into_iter().map(|(key, rows)| (key.to_owned(), rows.into())))
                 }
-                Err(error) => drop(unavailable.insert(source.app().name().into(), error.to_string().into())),
+                Err(error) => {
+                    let reason = call.server.sources.excuse(source.app(), &error);
+                    unavailable.insert(source.app().name().into(), reason.into());
+                }
             }
         }
         result.extend((!unavailable.is_empty()).then(|| ("unavailable".into(), unavailable.into())));
+        result.extend(person.caveat().map(|caveat| ("message".into(), caveat.into())));
         Ok(result.into())
     }
 }

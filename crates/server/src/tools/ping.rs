@@ -48,7 +48,9 @@ impl Tool for BridgePing {
             .map(|(name, status)| (name.to_owned(), status.to_string().into()))
             .collect();
         for (name, app, _) in server.sources.all() {
-            if let Ok(Err(refusal)) = call.rights().map(|rights| rights.require_app(app)) {
+            if let Some(Err(refusal)) =
+                call.rights().ok().zip(app).map(|(rights, app)| rights.require_app(app))
+            {
                 capabilities[name] = Status::Denied(refusal.to_string()).to_string().into();
             }
         }

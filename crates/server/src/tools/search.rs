@@ -95,7 +95,13 @@ impl Tool for Search {
         for source in Source::ALL.into_iter().filter(is_asked) {
             match finder.hits(source) {
                 Ok(hits) => found.push(hits),
-                Err(error) => drop(unavailable.insert(source.app().name().into(), error.to_string().into())),
+                Err(error) => {
+                    let reason = match args.sources.is_empty() {
+                        true => call.server.sources.excuse(source.app(), &error),
+                        false => error.to_string(),
+                    };
+                    unavailable.insert(source.app().name().into(), reason.into());
+                }
             }
         }
         if let Some(reason) = unavailable.values().next().filter(|_| found.is_empty()) {
@@ -112,6 +118,14 @@ impl Tool for Search {
         }
         if !unavailable.is_empty() {
             result["unavailable"] = unavailable.into();
+        }
+        if hits.is_empty() && query.has_several_terms() {
+            result["message"] = "Every word must occur. Try fewer words, or their stems.".into();
+        }
+        if let Some(caveat) =
+            person.as_ref().and_then(Person::caveat).filter(|_| result.get("truncated").is_none())
+        {
+            result["message"] = caveat.into();
         }
         result["count"] = rows.len().into();
         result["results"] = rows.into();

@@ -1,6 +1,6 @@
 //! HTTP to one account: who may see the password, redirects, back-off, deadlines and reply sizes.
 
-use std::io::{self, Read};
+use std::io;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
@@ -101,6 +101,11 @@ impl Client {
         }
     }
 
+    /// Whether the server answered, but not with what was asked for. After a failed login, asking for less is futile.
+    pub fn is_refusal(&self, error: &Error) -> bool {
+        error.kind() != ErrorKind::Unavailable && !self.login.has_failed()
+    }
+
     fn observe_pause(&self) -> Result<()> {
         let left = self.paused_until.lock().map(|until| until.saturating_duration_since(Instant::now()));
         match left.unwrap_or_default() {
@@ -136,18 +141,7 @@ impl Client {
             request.body(body).map(|request| agent.run(request))
         };
         let (head, content) = response.map_err(ureq::Error::Http)??.into_parts();
-        let is_declared_too_large = content.content_length().is_some_and(|length| length > MAX_REPLY_BYTES);
-        let mut body = Vec::new();
-        if !is_declared_too_large {
-            content
-                .into_reader()
-                .take(MAX_REPLY_BYTES + 1)
-                .read_to_end(&mut body)
-                .map_err(ureq::Error::from)?;
-        }
-        if is_declared_too_large || body.len() as u64 > MAX_REPLY_BYTES {
-            return Err(Failure::TooLarge);
-        }
+        let body = net::read_body(content, MAX_REPLY_BYTES)?.ok_or(Failure::TooLarge)?;
         let (status, headers) = (head.status.as_u16(), head.headers);
         Ok(Reply { url: url.clone(), status, body, headers, is_write: is_write(method) })
     }

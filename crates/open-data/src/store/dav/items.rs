@@ -31,6 +31,7 @@ pub struct Members {
 impl Collection<'_> {
     /// What changed since the token, or all there is if the server no longer knows it.
     pub fn members_since(&self, token: Option<&str>) -> Result<Members> {
+        let is_refusal = |error: &Error| self.client.is_refusal(error);
         let mut members = self.sync_report(token);
         if token.is_some() && members.as_ref().is_err_and(is_refusal) {
             members = self.sync_report(None);
@@ -51,7 +52,7 @@ impl Collection<'_> {
             // One item that is huge, or not fit for XML, spoils a whole batch.
             let batch = self
                 .multiget(names)
-                .or_else(|error| if is_refusal(&error) { Ok(Vec::new()) } else { Err(error) })?;
+                .or_else(|error| if self.client.is_refusal(&error) { Ok(Vec::new()) } else { Err(error) })?;
             let batch: HashMap<_, _> = batch.iter().map(|found| (last_segment(&found.href), found)).collect();
             for name in names {
                 let found = batch.get(*name);
@@ -60,7 +61,7 @@ impl Collection<'_> {
                     Some((version, text)) => Ok(Some(self.resource(name, version, text.as_bytes()))),
                     None if found.is_some_and(|found| found.status == Some(404)) => Ok(None),
                     None => match self.get(name) {
-                        Err(error) if !is_refusal(&error) => return Err(error),
+                        Err(error) if !self.client.is_refusal(&error) => return Err(error),
                         answered => answered,
                     },
                 });
@@ -132,9 +133,4 @@ impl Collection<'_> {
             modified: None,
         }
     }
-}
-
-/// Whether the server answered, but not with what was asked for.
-pub fn is_refusal(error: &Error) -> bool {
-    error.kind() != ErrorKind::Unavailable
 }

@@ -46,6 +46,10 @@ impl Login {
         Ok(known.current.clone())
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.username.is_some() && !self.command.is_empty() && self.known.lock().current.is_none()
+    }
+
     /// Notes a refusal. `Ok` means that it is worth asking the program again, as the password may have changed.
     pub fn reject(&self, sent: Option<&str>, is_last_try: bool) -> Result<()> {
         let sent = sent.ok_or_else(|| {

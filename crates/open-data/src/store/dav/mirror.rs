@@ -11,7 +11,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::client::Client;
 use super::home::{Home, Listed};
-use super::items::{Collection, is_refusal};
+use super::items::Collection;
 use crate::store::{Address, Changes, Content, Resource, Shelf, Version};
 
 /// A read of an older copy starts a check in the background.
@@ -159,7 +159,7 @@ impl Mirror {
         self.state.lock().set_shelves(&listing);
         for listed in &listing {
             let problem = match self.check_shelf(listed) {
-                Err(error) if !is_refusal(&error) => return Err(error),
+                Err(error) if !self.client.is_refusal(&error) => return Err(error),
                 outcome => outcome.err(),
             };
             if let Some(known) = self.state.lock().shelves.get_mut(&listed.shelf.id) {

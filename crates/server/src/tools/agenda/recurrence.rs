@@ -41,6 +41,7 @@ pub struct GivenRule {
     until: Option<String>,
     count: Option<i64>,
     /// Older form of until and count.
+    #[schemars(extend("deprecated" = true))]
     end: Option<OlderEnd>,
     /// SU to SA; in a monthly rule also 2TU or -1FR.
     #[serde(default)]

@@ -1,4 +1,4 @@
-//! `calendar_availability`, and the overlaps of an event that was just written.
+//! `calendar_availability`.
 
 use homeport_core::availability::{Clashes, DailyHours, blocks_time, free_stretches, time_taken};
 use homeport_core::calendar::{Event, Occurrence, ParticipantStatus};
@@ -6,8 +6,8 @@ use homeport_core::collection::CollectionKind;
 use homeport_core::source::App;
 use homeport_core::time::{TypedDate, Window, render_instant};
 use homeport_core::{Error, Result};
-use jiff::SignedDuration;
 use jiff::civil::Time;
+use jiff::{RoundMode, SignedDuration, TimestampRound, Unit};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -21,7 +21,6 @@ use crate::tools::shape::count;
 
 const MAX_DAYS: i64 = 732;
 const EVENTS_NAMED: usize = 10;
-const SERIES_CHECKED_FOR: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 pub struct FindAvailability;
 
@@ -72,7 +71,7 @@ impl Tool for FindAvailability {
         let (events, busy) = busy_times(call, &calendars, &ids, window)?;
 
         let shortest = SignedDuration::from_mins(args.duration_minutes.unwrap_or(0).into());
-        let free = free_stretches(window, hours, &busy, shortest, zone);
+        let free = free_stretches(still_to_come(window, args.start, call), hours, &busy, shortest, zone);
         let clashes = Clashes::among(&busy);
         let stretch =
             |start, end| json!({ "start": render_instant(start, zone), "end": render_instant(end, zone) });
@@ -112,24 +111,14 @@ impl Tool for FindAvailability {
     }
 }
 
-/// Adds `overlaps` to the result of a write. The write has happened, so a failure here is only a warning.
-pub fn report_overlaps(
+/// The first few under `key`, with their total if there are more.
+pub(super) fn list_some(
+    result: &mut Value,
+    key: &str,
+    found: &[&Occurrence],
     call: &Call<'_>,
     calendars: &Visible,
-    written: &Occurrence,
-    series: bool,
-    result: &mut Value,
 ) {
-    match overlaps(call, calendars, written, series) {
-        Ok(found) => list_some(result, "overlaps", &found.iter().collect::<Vec<_>>(), call, calendars),
-        Err(error) => {
-            call.warn(format!("The event was saved, but could not be checked for overlaps: {error}"))
-        }
-    }
-}
-
-/// The first few under `key`, with their total if there are more.
-fn list_some(result: &mut Value, key: &str, found: &[&Occurrence], call: &Call<'_>, calendars: &Visible) {
     if !found.is_empty() {
         result[key] = found.iter().take(EVENTS_NAMED).map(|one| brief(one, calendars, call.zone())).collect();
     }
@@ -138,44 +127,22 @@ fn list_some(result: &mut Value, key: &str, found: &[&Occurrence], call: &Call<'
     }
 }
 
+/// Today's date as the start means from now on, since nobody can book the hours that have passed.
+fn still_to_come(window: Window, start: TypedDate, call: &Call<'_>) -> Window {
+    let is_today = start == TypedDate::Day(call.zone().to_datetime(call.now()).date());
+    let five_minutes = TimestampRound::new().smallest(Unit::Minute).increment(5).mode(RoundMode::Ceil);
+    let soon = call.now().round(five_minutes).ok().filter(|_| is_today);
+    Window { start: soon.map_or(window.start, |soon| soon.min(window.end)), ..window }
+}
+
 fn may_be_declined(event: &Event, calendars: &Visible) -> bool {
     event.attendees.iter().any(|attendee| attendee.status == ParticipantStatus::Declined)
         && !event.attendees.iter().chain(&event.organizer).any(|person| person.is_current_user)
         && calendars.get(&event.calendar_id).is_some_and(|calendar| calendar.kind == CollectionKind::Local)
 }
 
-fn overlaps(
-    call: &Call<'_>,
-    calendars: &Visible,
-    written: &Occurrence,
-    series: bool,
-) -> Result<Vec<Occurrence>> {
-    let Some(mut window) = time_taken(written, call.zone()) else { return Ok(Vec::new()) };
-    if series && written.event.is_recurring {
-        if window.end < call.now() && written.event.recurrence.is_some() {
-            window.start = call.now();
-        }
-        window.end = window.start.checked_add(SERIES_CHECKED_FOR).unwrap_or(window.end).max(window.end);
-    }
-    let (events, busy) = busy_times(call, calendars, &calendars.ids(), window)?;
-    let is_written = |one: &Occurrence| {
-        one.event.id == written.event.id && (series || one.original_start == written.original_start)
-    };
-    let (own, others): (Vec<_>, Vec<_>) = events.into_iter().zip(busy).partition(|(one, _)| is_written(one));
-    let mut own: Vec<Window> = own.into_iter().map(|(_, taken)| taken).collect();
-    for index in 1..own.len() {
-        own[index].end = own[index].end.max(own[index - 1].end);
-    }
-    let clashes = |other: &Window| {
-        own[..own.partition_point(|own| own.start < other.end)]
-            .last()
-            .is_some_and(|own| own.end > other.start)
-    };
-    Ok(others.into_iter().filter(|(_, taken)| clashes(taken)).map(|(other, _)| other).collect())
-}
-
 /// The occurrences that take time, by start, and the time that each takes.
-fn busy_times(
+pub(super) fn busy_times(
     call: &Call<'_>,
     calendars: &Visible,
     ids: &[&str],

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::availability::report_overlaps;
+use super::overlaps::report_overlaps;
 use super::times::GivenTimes;
 use super::view;
 use crate::call::{Call, Subject};

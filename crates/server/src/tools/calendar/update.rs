@@ -10,8 +10,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::availability::report_overlaps;
 use super::create::EventFields;
+use super::overlaps::report_overlaps;
 use super::series::{Part, Series, Span};
 use super::times::carried_to_first;
 use super::{invitations, subject, view};

@@ -34,12 +34,7 @@ impl Tool for ChangesUndo {
     type Args = Args;
 
     fn run(call: &Call<'_>, args: Args) -> Result<Value> {
-        let change = call.server.state.change(args.change_id.trim(), call.now())?;
-        let own = change.filter(|change| own_account(call).is_none_or(|account| account == change.account));
-        let seen = own.map(|change| (Sight::new(call).of(&change), change));
-        let (access, change) = seen.filter(|(access, _)| *access > Access::Hidden).ok_or_else(|| {
-            Error::not_found(format!("There is no such change. changes_list shows this device's changes of the last {KEPT_DAYS} days."))
-        })?;
+        let (access, change) = visible_change(call, args.change_id.trim())?;
         call.audit("undoes", change.id.as_str());
         call.set_undoes(&change.id);
 
@@ -63,6 +58,17 @@ impl Tool for ChangesUndo {
         }
         Ok(result)
     }
+}
+
+fn visible_change(call: &Call<'_>, id: &str) -> Result<(Access, Change)> {
+    let change = call.server.state.change(id, call.now())?;
+    let own = change.filter(|change| own_account(call).is_none_or(|account| account == change.account));
+    let seen = own.map(|change| (Sight::new(call).of(&change), change));
+    seen.filter(|(access, _)| *access > Access::Hidden).ok_or_else(|| {
+        Error::not_found(format!(
+            "There is no such change. changes_list shows this device's changes of the last {KEPT_DAYS} days."
+        ))
+    })
 }
 
 fn take_back(call: &Call<'_>, change: &Change) -> Result<()> {
@@ -111,9 +117,17 @@ fn check_unchanged(call: &Call<'_>, change: &Change, app: App) -> Result<()> {
     for id in entry_ids(call, change, app)? {
         let entry = call.server.state.entry(id)?;
         if checked.insert(source.holder_of(&entry.key)) && source.state(&entry.key)? != entry.after {
-            return Err(Error::conflict(
-                "Nothing was undone, because an item has been changed since. Undo the later changes first, or edit the item directly.",
-            ));
+            let mut later = call.server.state.changes_after(id)?;
+            later.retain(|later| *later != change.id && visible_change(call, later).is_ok());
+            let next = match &later[..] {
+                [] => "Edit the item directly.".to_owned(),
+                later => {
+                    format!("Undo the later changes first ({}), or edit the item directly.", later.join(", "))
+                }
+            };
+            return Err(Error::conflict(format!(
+                "Nothing was undone, because an item has been changed since. {next}"
+            )));
         }
     }
     Ok(())

@@ -1,24 +1,29 @@
 //! Finding contacts, duplicates and groups.
 
 use homeport_core::Result;
-use homeport_core::contacts::Likeness;
-use homeport_core::source::App;
+use homeport_core::contacts::{Contact, Likeness};
+use homeport_core::source::{App, Shared};
 use homeport_core::text::fold;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{directory_with_warnings, view};
+use super::{FIELDS, directory_with_warnings, view};
 use crate::call::Call;
 use crate::paging::{Cursor, page};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
-use crate::tools::shape::count;
+use crate::tools::shape::{Fields, count};
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Query {
     /// Part of a name, company, e-mail or phone number, in any format. Omit for everyone.
     #[serde(default)]
     search: String,
+    /// Only those whose birthday is today or within this many days, soonest first.
+    birthday_within_days: Option<u16>,
+    #[serde(default)]
+    fields: Fields,
     /// 0 = all.
     #[serde(default = "count::<100>")]
     limit: usize,
@@ -35,15 +40,23 @@ impl Tool for Query {
     type Args = Self;
 
     fn run(call: &Call<'_>, args: Self) -> Result<Value> {
+        args.fields.check(FIELDS)?;
         let directory = directory_with_warnings(call)?;
-        let found = if args.search.trim().is_empty() {
+        let mut found = if args.search.trim().is_empty() {
             directory.all().collect()
         } else {
             directory.search(&args.search)?
         };
+        if let Some(days) = args.birthday_within_days {
+            let today = call.zone().to_datetime(call.now()).date();
+            let days_to_go = |contact: &&Shared<Contact>| contact.birthday?.days_from(today);
+            found.retain(|contact| days_to_go(contact).is_some_and(|to_go| to_go <= days.into()));
+            found.sort_by_cached_key(days_to_go);
+        }
         let limit = if args.limit == 0 { usize::MAX } else { args.limit };
-        let mut result =
-            page("contacts", &found, limit, args.cursor, |contact| view(contact, directory.region()));
+        let mut result = page("contacts", &found, limit, args.cursor, |contact| {
+            args.fields.of(view(contact, directory.region()))
+        });
         if found.is_empty() {
             result["message"] = "No contact matches.".into();
         }

@@ -11,6 +11,9 @@ use super::fields::{NameFields, TypedValue, check_count, checked};
 use super::{directory, find, view};
 use crate::call::{Call, Quota, Subject};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
+use crate::tools::shape::without_empty;
+
+const DUPLICATES_SHOWN: usize = 5;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Create {
@@ -51,11 +54,14 @@ impl Tool for Create {
                 "A contact needs a name. Give `givenName`, `familyName` or `organization`.",
             ));
         }
-        let source = call.contacts()?;
+        let (source, others) = (call.contacts()?, directory(call)?);
         let created =
             call.write(App::Contacts, subject(&new), |journal| source.create_contact(&patch, journal))?;
         call.audit("id", created.id.as_str());
-        Ok(json!({ "created": view(&created, region) }))
+        // Otherwise a device that may only write could look up whose number this is.
+        let alike = if call.rights()?.has(Scope::Read) { others.alike(&created) } else { Vec::new() };
+        let alike: Value = alike.iter().take(DUPLICATES_SHOWN).map(|other| brief(other)).collect();
+        Ok(without_empty(json!({ "created": view(&created, region), "possibleDuplicates": alike })))
     }
 }
 

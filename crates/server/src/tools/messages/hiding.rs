@@ -4,8 +4,8 @@
 
 use std::borrow::Cow;
 
-use homeport_core::Result;
 use homeport_core::hidden::{Hidden, essence};
+use homeport_core::{Error, Result, phone};
 use homeport_system::sha256_hex;
 
 use crate::call::Call;
@@ -16,8 +16,8 @@ pub fn hidden<'a>(call: &'a Call<'_>) -> Result<Cow<'a, Hidden>> {
         return Ok(Cow::Borrowed(hidden));
     }
     // Messages titles a one-to-one chat with the contact's name, whether or not this caller may use Contacts.
-    let contacts = call.server.sources.contacts.as_ref().ok().and_then(|source| source.contacts().ok());
-    let everyone = contacts.iter().flat_map(|contacts| contacts.items.iter());
+    let contacts = call.server.sources.contacts.as_ref().ok().map(|source| source.contacts());
+    let everyone = contacts.iter().flatten().flat_map(|contacts| contacts.items.iter());
     let named: Vec<_> = everyone.filter(|contact| hidden.chats.contains(&contact.name)).collect();
 
     let mut chats: Vec<String> = hidden.chats.iter().map(str::to_owned).collect();
@@ -27,13 +27,16 @@ pub fn hidden<'a>(call: &'a Call<'_>) -> Result<Cow<'a, Hidden>> {
             meanings.extend(contact.phones.iter().chain(&contact.emails).map(|handle| handle.value.clone()));
         }
         let set = format!("hidden chat {}", sha256_hex(name));
+        call.remember(&set, meanings.iter().map(String::as_str))?;
         let known = call.remembered(&set)?;
-        let new: Vec<&str> =
-            meanings.iter().filter(|meaning| !known.contains(*meaning)).map(String::as_str).collect();
-        if !new.is_empty() {
-            call.remember(&set, &new)?;
+        let is_handle = name.contains('@') || phone::is_number(name);
+        if known.is_empty() && !is_handle && contacts.as_ref().is_some_and(Result::is_err) {
+            return Err(Error::unavailable(
+                "The policy hides a chat by a name that may be a contact's, and Contacts cannot be read, so no \
+                 message is shown. The owner can run `homeport doctor`, or hide the chat by its number.",
+            ));
         }
-        chats.extend(known.iter().cloned().chain(meanings));
+        chats.extend(known.iter().cloned());
     }
     Ok(Cow::Owned(Hidden { chats: chats.iter().collect(), ..hidden.clone() }))
 }

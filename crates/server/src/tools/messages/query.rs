@@ -11,11 +11,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::view::FIELDS;
 use super::{Viewer, hidden};
 use crate::call::Call;
 use crate::paging;
 use crate::tool::{Behaviour, Scope, Tool, Trust};
 use crate::tools::contacts;
+use crate::tools::shape::{Fields, count, explain_phrase};
 
 const CANDIDATES_SHOWN: usize = 10;
 
@@ -28,7 +30,7 @@ pub struct Args {
     handle: Option<String>,
     /// A group's name, or a result's `chat`.
     chat: Option<String>,
-    /// Text to find in all history, ignoring case and accents.
+    /// A phrase to find in all history.
     search: Option<String>,
     since: Option<TypedDate>,
     /// A plain date includes its day.
@@ -36,20 +38,18 @@ pub struct Args {
     #[schemars(range(min = 1))]
     since_days: Option<u32>,
     unread: Option<bool>,
-    /// A message id: returns it amid its conversation. Takes only `limit`.
+    /// A message id: returns it amid its conversation. Takes no filter.
     around: Option<i64>,
     /// A message id: returns its whole text, from character `offset`.
     id: Option<i64>,
     offset: Option<usize>,
-    #[serde(default = "default_limit")]
+    #[serde(default = "count::<50>")]
     #[schemars(range(min = 1, max = 500))]
     limit: usize,
     /// `nextCursor` of the last page.
     cursor: Option<String>,
-}
-
-fn default_limit() -> usize {
-    50
+    #[serde(default)]
+    fields: Fields,
 }
 
 impl Tool for MessagesQuery {
@@ -66,6 +66,7 @@ impl Tool for MessagesQuery {
         for text in [&mut args.handle, &mut args.chat, &mut args.search, &mut args.cursor] {
             *text = text.take().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         }
+        args.fields.check(FIELDS)?;
         let has_filter =
             [&args.handle, &args.chat, &args.search, &args.cursor].iter().any(|text| text.is_some())
                 || args.since.or(args.until).is_some()
@@ -74,7 +75,7 @@ impl Tool for MessagesQuery {
         match (args.id, args.around, args.offset.unwrap_or(0)) {
             (None, None, 0) => list(call, &args),
             (Some(id), None, offset) if !has_filter => whole(call, id, offset),
-            (None, Some(id), 0) if !has_filter => context(call, id, args.limit),
+            (None, Some(id), 0) if !has_filter => context(call, id, &args),
             _ => Err(Error::invalid(
                 "Pass filters, or `around` with `limit`, or `id` with `offset`, but not a mixture of these.",
             )),
@@ -97,13 +98,19 @@ fn list(call: &Call<'_>, args: &Args) -> Result<Value> {
     let found =
         source.latest(&selection, args.cursor.as_deref().map(position_of).transpose()?, args.limit)?;
     let viewer = Viewer::new(call);
-    let rows = paging::fitting(found.messages.iter().map(|message| viewer.view(message, query.as_ref())));
+    let rows = paging::fitting(
+        found.messages.iter().map(|message| args.fields.of(viewer.view(message, query.as_ref()))),
+    );
     let last =
         found.messages[..rows.len()].last().filter(|_| found.has_more || rows.len() < found.messages.len());
     let mut result = listing(rows, found.total);
     if let Some(Message { date, id, .. }) = last {
         paging::mark_cut(&mut result, format!("{}:{id}", date.as_nanosecond()));
     }
+    if found.total == 0 && args.chat.is_some() {
+        result["message"] = "Nothing matches. `chat` is a group's name; for one person, use `handle`.".into();
+    }
+    explain_phrase(&mut result, args.search.as_deref());
     if found.total == 0 && handles.is_none() && args.handle.as_deref().is_some_and(could_be_name) {
         result["message"] = match contacts::directory(call) {
             Ok(_) => "No contact has that name. Try a number or address, or `chat` for a group.".into(),
@@ -113,13 +120,14 @@ fn list(call: &Call<'_>, args: &Args) -> Result<Value> {
     Ok(result)
 }
 
-fn context(call: &Call<'_>, id: i64, limit: usize) -> Result<Value> {
-    let (messages, viewer) = (around(call, id, limit)?, Viewer::new(call));
+fn context(call: &Call<'_>, id: i64, args: &Args) -> Result<Value> {
+    let (messages, viewer) = (around(call, id, args.limit)?, Viewer::new(call));
     // Nearest first, so that a page too small for all of them loses the farthest.
     let centre = messages.iter().position(|message| message.id == id).unwrap_or(0);
     let mut order: Vec<usize> = (0..messages.len()).collect();
     order.sort_by_key(|index| index.abs_diff(centre));
-    let views = paging::fitting(order.iter().map(|&index| viewer.view(&messages[index], None)));
+    let views =
+        paging::fitting(order.iter().map(|&index| args.fields.of(viewer.view(&messages[index], None))));
     let mut rows: Vec<(usize, Value)> = order.into_iter().zip(views).collect();
     rows.sort_by_key(|(index, _)| *index);
     let is_cut = rows.len() < messages.len();

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::call::{Call, Quota, shell_word};
+use crate::call::{Call, Quota, not_enrolled};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
 
 const WATCH: Duration = Duration::from_secs(6);
@@ -56,13 +56,14 @@ impl Tool for MessagesSend {
                 "message": format!("Nothing was sent. Call again with confirmSend: true to send it. {CANNOT_BE_UNDONE}"),
             }));
         }
-        let sender =
-            call.sender().map_err(|missing| Error::new(missing.kind(), format!("Not sent. {missing}")))?;
+        let send = call
+            .sender_to(&recipient)
+            .map_err(|missing| Error::new(missing.kind(), format!("Not sent. {missing}")))?;
         // Sending needs no access to the database; without it, the outcome just stays unknown.
         let before = call.messages().and_then(|source| Ok((source, source.end()?)));
         call.check_cancelled()?;
         call.spend(Quota::Sends, 1)?;
-        call.act_once(|| sender.send(to, &body))?;
+        call.act_once(|| send(&body))?;
 
         let mut result =
             json!({ "dispatched": true, "to": to, "at": render_instant(Timestamp::now(), call.zone()) });
@@ -99,10 +100,7 @@ impl Tool for MessagesSend {
 fn check_not_hidden(call: &Call<'_>, handle: &str) -> Result<()> {
     let hidden = super::hidden(call)?;
     if !hidden.chats.is_empty() && call.messages()?.hides(handle, &hidden)? {
-        return Err(Error::denied(format!(
-            "Not sent. Recipient is not enrolled. The owner can allow it with `homeport recipient add {}`.",
-            shell_word(handle)
-        )));
+        return Err(not_enrolled(Some(handle)));
     }
     Ok(())
 }

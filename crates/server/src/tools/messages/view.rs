@@ -12,9 +12,14 @@ use serde_json::{Value, json};
 
 use crate::call::Call;
 use crate::tools::contacts;
+use crate::tools::shape::without_blank;
 
 /// Of each text in a list. The rest is read by `id`.
 const LISTED_CHARS: usize = 4_000;
+
+pub const FIELDS: &str = "id, date, direction, text, handle, name, chat, service, subject, transcript, isGroup, \
+    participants, hasAttachments, attachments, reactions, replyTo, edited, unsent, undecodable, codeMasked, unread, \
+    scheduled, errorCode, textTruncated, characters, snippet";
 
 pub struct Viewer<'a> {
     zone: &'a TimeZone,
@@ -33,33 +38,30 @@ impl<'a> Viewer<'a> {
         let text = first_chars(&content.text, LISTED_CHARS);
         let is_cut = text.len() < content.text.len();
         let group = chat.filter(|chat| chat.is_group);
-        let mut view = object([
-            ("id", message.id.into()),
-            ("date", render_instant(message.date, self.zone).into()),
-            ("direction", if message.is_from_me { "sent" } else { "received" }.into()),
-            ("textTruncated", is_cut.into()),
-            ("characters", is_cut.then(|| content.text.chars().count()).into()),
-            ("snippet", query.filter(|_| is_cut).map(|query| content.snippet(query)).into()),
-            ("subject", content.subject.as_str().into()),
-            ("transcript", content.transcript.as_str().into()),
-            ("name", self.name(message.handle.as_deref()).into()),
-            ("isGroup", group.is_some().into()),
-            (
-                "participants",
-                group.into_iter().flat_map(|chat| &chat.participants).map(|handle| &**handle).collect(),
-            ),
-            ("hasAttachments", message.has_attachments.into()),
-            ("attachments", message.attachments.iter().map(attachment).collect()),
-            ("reactions", message.reactions.iter().map(|reaction| self.reaction(reaction)).collect()),
-            ("replyTo", message.reply_to.into()),
-            ("edited", content.edited.is_some().into()),
-            ("unsent", content.is_unsent.into()),
-            ("undecodable", content.is_undecodable.into()),
-            ("codeMasked", content.has_masked_code.into()),
-            ("unread", message.is_unread.into()),
-            ("scheduled", message.is_scheduled.into()),
-            ("errorCode", message.error_code.into()),
-        ]);
+        let mut view = without_blank(json!({
+            "id": message.id,
+            "date": render_instant(message.date, self.zone),
+            "direction": if message.is_from_me { "sent" } else { "received" },
+            "textTruncated": is_cut,
+            "characters": is_cut.then(|| content.text.chars().count()),
+            "snippet": query.filter(|_| is_cut).map(|query| content.snippet(query)),
+            "subject": content.subject,
+            "transcript": content.transcript,
+            "name": self.name(message.handle.as_deref()),
+            "isGroup": group.is_some(),
+            "participants": group.map(|chat| &chat.participants),
+            "hasAttachments": message.has_attachments,
+            "attachments": message.attachments.iter().map(attachment).collect::<Value>(),
+            "reactions": message.reactions.iter().map(|reaction| self.reaction(reaction)).collect::<Value>(),
+            "replyTo": message.reply_to,
+            "edited": content.edited.is_some(),
+            "unsent": content.is_unsent,
+            "undecodable": content.is_undecodable,
+            "codeMasked": content.has_masked_code,
+            "unread": message.is_unread,
+            "scheduled": message.is_scheduled,
+            "errorCode": message.error_code,
+        }));
         // Always present, even when empty or null.
         view["text"] = text.into();
         view["handle"] = message.handle.as_deref().into();
@@ -81,12 +83,12 @@ impl<'a> Viewer<'a> {
     }
 
     fn reaction(&self, reaction: &Reaction) -> Value {
-        object([
-            ("reaction", reaction.kind.as_str().into()),
-            ("fromMe", reaction.is_from_me.into()),
-            ("handle", reaction.handle.as_deref().into()),
-            ("name", self.name(reaction.handle.as_deref()).into()),
-        ])
+        without_blank(json!({
+            "reaction": reaction.kind,
+            "fromMe": reaction.is_from_me,
+            "handle": reaction.handle,
+            "name": self.name(reaction.handle.as_deref()),
+        }))
     }
 
     fn name(&self, handle: Option<&str>) -> Option<&str> {
@@ -95,16 +97,5 @@ impl<'a> Viewer<'a> {
 }
 
 fn attachment(Attachment { name, media_type, bytes }: &Attachment) -> Value {
-    object([("name", json!(name)), ("type", json!(media_type)), ("bytes", json!(bytes))])
-}
-
-/// Without the keys that say nothing.
-pub fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
-    let says_something = |(_, value): &(&str, Value)| match value {
-        Value::Null | Value::Bool(false) => false,
-        Value::String(text) => !text.is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        _ => true,
-    };
-    fields.into_iter().filter(says_something).collect()
+    without_blank(json!({ "name": name, "type": media_type, "bytes": bytes }))
 }

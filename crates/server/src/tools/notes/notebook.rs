@@ -45,25 +45,16 @@ impl<'a> Notebook<'a> {
             });
             let ids: Vec<String> =
                 self.guard.folders_under(rule).filter_map(|folder| source.lasting_id(folder)).collect();
-            let new: Vec<&str> = ids.iter().map(String::as_str).filter(|id| !known.contains(*id)).collect();
-            if !new.is_empty() {
-                self.call.remember(&set, &new)?;
-            }
+            self.call.remember(&set, ids.iter().map(String::as_str))?;
         }
         Ok(())
     }
 
     /// Records which of these notes lie in a restricted folder, so that they stay restricted when they leave it.
     pub(super) fn remember(&self, notes: &Timeline) -> Result<()> {
-        for rule in self.guard.rules() {
-            let (set, mut ids) = (seen_under(rule), self.guard.covered_by(rule, notes));
-            let known = self.call.remembered(&set)?;
-            ids.retain(|id| !known.contains(*id));
-            if !ids.is_empty() {
-                self.call.remember(&set, &ids)?;
-            }
-        }
-        Ok(())
+        self.guard
+            .rules()
+            .try_for_each(|rule| self.call.remember(&seen_under(rule), self.guard.covered_by(rule, notes)))
     }
 
     /// The length of a note's text and its words around the match. `None` if it is locked or cannot be read.

@@ -14,7 +14,7 @@ use super::Notebook;
 use crate::call::Call;
 use crate::paging::{self, Cursor};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
-use crate::tools::shape::count;
+use crate::tools::shape::{count, explain_phrase, yes};
 
 const WRITE_ONLY: &str =
     "The owner has made this folder read-blocked: notes can be added to it but not read.";
@@ -65,7 +65,7 @@ pub struct NotesQuery;
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct QueryArgs {
-    /// Text to find, ignoring case and accents. Omit to list.
+    /// A phrase to find. Omit to list.
     search: Option<String>,
     /// Name or path (`Work/Clients`). The trash is searched only when named.
     folder: Option<String>,
@@ -73,13 +73,9 @@ pub struct QueryArgs {
     #[schemars(range(min = 1, max = 200))]
     limit: usize,
     /// False searches titles only.
-    #[serde(default = "searches_bodies")]
+    #[serde(default = "yes")]
     search_body: bool,
     cursor: Option<Cursor>,
-}
-
-fn searches_bodies() -> bool {
-    true
 }
 
 impl Tool for NotesQuery {
@@ -128,6 +124,7 @@ impl Tool for NotesQuery {
             }
             hit
         });
+        explain_phrase(&mut result, args.search.as_deref());
         if folders.iter().any(|it| it.access == Access::WriteOnly) {
             result["suppressedReason"] = "Read-blocked folders are never listed or searched.".into();
         }

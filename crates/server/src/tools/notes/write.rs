@@ -26,7 +26,7 @@ pub struct CreateArgs {
     folder: String,
     /// Plain text; becomes the heading.
     title: String,
-    /// HTML, without the title.
+    /// HTML, not Markdown; without the title.
     body: String,
     /// When several accounts have the folder.
     account: Option<String>,
@@ -103,7 +103,7 @@ pub struct NotesAppend;
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AppendArgs {
-    /// What to add at the end.
+    /// HTML, not Markdown.
     html: String,
     note_id: Option<String>,
     /// The note's exact title, in place of noteId.
@@ -257,7 +257,13 @@ fn checked_html(html: String, argument: &str) -> Result<String> {
             "`{argument}` is over the limit of 1 MiB. Split it over several notes."
         )));
     }
-    Ok(if html.contains('<') { html } else { html.trim().lines().collect::<Vec<_>>().join("<br>") })
+    let opens_tag =
+        |rest: &str| rest.starts_with(|first: char| first.is_ascii_alphabetic() || "/!".contains(first));
+    Ok(if html.split('<').skip(1).any(opens_tag) {
+        html
+    } else {
+        html.trim().lines().collect::<Vec<_>>().join("<br>")
+    })
 }
 
 fn given(argument: &Option<String>) -> Option<&str> {

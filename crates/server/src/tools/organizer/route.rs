@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use homeport_core::organizer::ledger::{Ledger, MARK, Scene};
+use homeport_core::organizer::ledger::{Claim, Ledger, MARK, Scene};
 use homeport_core::organizer::route::{Ballot, Tally, VOTES, Verdict, candidates};
 use homeport_core::reminders::{Reminder, ReminderPatch};
 use homeport_core::source::App;
@@ -135,8 +135,7 @@ impl Poll {
             for Vote { reminder: asked, tally } in &self.votes {
                 // Deleted or hidden meanwhile.
                 let Some(&reminder) = current.get(&*asked.id) else { continue };
-                let is_settled =
-                    ledger.claims.get(&asked.id).is_some_and(|claim| claim.pinned || claim.is_hold());
+                let is_settled = ledger.claims.get(&asked.id).is_some_and(Claim::is_settled);
                 let outcome = tally.clone().and_then(|tally| {
                     if is_settled
                         || reminder.completed
@@ -179,8 +178,7 @@ impl Poll {
         if self.votes.is_empty() {
             result["message"] = "Nothing is waiting to be routed.".into();
         } else if dry_run {
-            result["message"] =
-                "Nothing was moved or marked. Repeat with `dryRun: false` to go ahead.".into();
+            result["message"] = "Nothing was routed. Repeat with `dryRun: false` to go ahead.".into();
         }
         Ok(result)
     }

@@ -159,7 +159,7 @@ fn by_filter(call: &Call<'_>, lists: &Visible, filter: &Filter) -> Result<Vec<Sh
     call.audit("filterKeys", keys.clone());
     if keys.is_empty() {
         return Err(Error::invalid(
-            "filter needs at least one of list, listId, status, dueBefore, dueAfter and search.",
+            "filter needs at least one of list, listId, status, dueBefore, dueAfter, completedAfter and search.",
         ));
     }
     Ok(filter.select(&Reminders::open(call, lists)?, Status::All)?.into_iter().cloned().collect())

@@ -22,7 +22,9 @@ pub struct Filter {
     /// Inclusive; leaves out undated reminders.
     pub due_before: Option<String>,
     pub due_after: Option<String>,
-    /// Text in the title or notes.
+    /// Only what was completed since then.
+    pub completed_after: Option<String>,
+    /// A phrase in the title or notes.
     pub search: Option<String>,
 }
 
@@ -37,7 +39,11 @@ pub enum Status {
 impl Filter {
     /// By due date, undated last.
     pub fn select<'a>(&self, from: &'a Reminders<'_>, default: Status) -> Result<Vec<&'a Shared<Reminder>>> {
-        let (zone, status) = (from.call.zone(), self.status.unwrap_or(default));
+        let zone = from.call.zone();
+        let completed_after = fields::date("completedAfter", self.completed_after.as_deref())?;
+        let completed_after = completed_after.map(|date| date.moment(zone).start(zone));
+        let status =
+            self.status.unwrap_or(if completed_after.is_some() { Status::Completed } else { default });
         let list = from.lists.chosen(self.list.as_deref(), self.list_id.as_deref())?;
         let search = fields::search(self.search.as_deref())?;
         let after = fields::date("dueAfter", self.due_after.as_deref())?;
@@ -51,6 +57,7 @@ impl Filter {
         });
         let is_match = |reminder: &&Shared<Reminder>| {
             (window == Window::ALL || reminder.due.is_some_and(|due| window.contains(deadline(due, zone))))
+                && completed_after.is_none_or(|since| reminder.completion_date.is_some_and(|at| at >= since))
                 && search.as_ref().is_none_or(|search| search.matches(reminder.folded()))
         };
         Ok(found.filter(is_match).collect())

@@ -1,9 +1,9 @@
 //! `reminders_query`.
 
+use homeport_core::Result;
 use homeport_core::reminders::Reminder;
 use homeport_core::source::App;
 use homeport_core::text::first_chars;
-use homeport_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -14,7 +14,7 @@ use crate::call::Call;
 use crate::paging::{Cursor, page};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
 use crate::tools::agenda::Visible;
-use crate::tools::shape::count;
+use crate::tools::shape::{Fields, count, explain_phrase};
 
 const FIELDS: &str = "id, title, list, listId, completed, priority, notes, notesLength, notesTruncated, url, due, \
     completionDate, recurrence, alarms, vague, vagueReason";
@@ -33,9 +33,8 @@ pub struct Args {
     #[serde(default)]
     exclude_notes: bool,
     max_notes_length: Option<usize>,
-    /// Return only these keys.
     #[serde(default)]
-    fields: Vec<String>,
+    fields: Fields,
     /// Mark those that say too little to act on.
     #[serde(default)]
     flag_vague: bool,
@@ -52,22 +51,18 @@ impl Tool for QueryReminders {
     type Args = Args;
 
     fn run(call: &Call<'_>, args: Args) -> Result<Value> {
-        if let Some(unknown) =
-            args.fields.iter().find(|field| !FIELDS.split(", ").any(|known| known == *field))
-        {
-            let unknown = first_chars(unknown, 60);
-            return Err(Error::invalid(format!("Invalid `fields`: \"{unknown}\" is not one of: {FIELDS}.")));
-        }
+        args.fields.check(FIELDS)?;
         let lists = Visible::lists(call)?;
         let all = Reminders::open(call, &lists)?;
         let found = args.filter.select(&all, Status::Incomplete)?;
         let mut result = page("reminders", &found, args.limit, args.cursor, |reminder| {
-            let mut row = view(reminder, &lists, call.zone());
+            let mut row = args.fields.of(view(reminder, &lists, call.zone()));
             if let Value::Object(row) = &mut row {
                 args.shape(reminder, row);
             }
             row
         });
+        explain_phrase(&mut result, args.filter.search.as_deref());
         result["totalMatched"] = found.len().into();
         if args.flag_vague {
             let vague = found.iter().filter_map(|reminder| vagueness(reminder)).count();
@@ -82,9 +77,7 @@ impl Tool for QueryReminders {
 
 impl Args {
     fn shape(&self, reminder: &Reminder, row: &mut Map<String, Value>) {
-        let is_asked =
-            |key: &str| self.fields.is_empty() || key == "id" || self.fields.iter().any(|field| field == key);
-        row.retain(|key, _| is_asked(key));
+        let is_asked = |key| self.fields.has(key);
         if let Some(notes) =
             reminder.notes.as_deref().filter(|_| is_asked("notes") || is_asked("notesLength"))
         {

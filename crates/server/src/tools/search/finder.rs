@@ -50,7 +50,14 @@ impl Source {
     ];
 
     pub fn app(self) -> App {
-        App::ALL[self as usize]
+        match self {
+            Source::Calendar => App::Calendar,
+            Source::Reminders => App::Reminders,
+            Source::Contacts => App::Contacts,
+            Source::Notes => App::Notes,
+            Source::Messages => App::Messages,
+            Source::VoiceMemos => App::VoiceMemos,
+        }
     }
 
     pub fn is_allowed(self, call: &Call<'_>) -> bool {

@@ -24,6 +24,8 @@ pub struct Person {
     /// Short names that are also words, each with its exact spelling.
     wordlike_names: Vec<(Query, String)>,
     folded_name: String,
+    /// Their first name, if another contact has it too.
+    shared_name: Option<String>,
 }
 
 /// The contacts that a name, number, address or id could mean. A whole name beats part of one.
@@ -55,6 +57,7 @@ impl Person {
                     names: vec![Query::substring(text)?],
                     wordlike_names: Vec::new(),
                     folded_name: fold(text),
+                    shared_name: None,
                 })
             }
             ref several => {
@@ -103,7 +106,17 @@ impl Person {
             names,
             wordlike_names,
             folded_name: fold(&contact.name),
+            shared_name: Some(&contact.given_name)
+                .filter(|name| !name.is_empty() && !is_theirs_alone(name))
+                .cloned(),
         })
+    }
+
+    pub fn caveat(&self) -> Option<String> {
+        let name = self.shared_name.as_ref()?;
+        Some(format!(
+            "Another contact is also called {name}, so what has only that name is left out. Search for it."
+        ))
     }
 
     /// The name by which a record mentions them, if it does. `fields` gives its texts as written, as far as they are

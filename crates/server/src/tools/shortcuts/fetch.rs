@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::call::Call;
 use crate::paging::{self, PAGE_CHARS};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
+use crate::tools::shape::yes;
 
 const MAX_ACTIONS_PER_PAGE: usize = 200;
 
@@ -33,10 +34,6 @@ pub struct Args {
     attach_to: Option<String>,
     /// `nextCursor` of the last page.
     cursor: Option<String>,
-}
-
-fn yes() -> bool {
-    true
 }
 
 impl Args {

@@ -14,7 +14,7 @@ use super::Memos;
 use crate::call::Call;
 use crate::paging::{self, Cursor};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
-use crate::tools::shape::count;
+use crate::tools::shape::{count, yes};
 
 pub struct VoiceMemosList;
 
@@ -27,13 +27,9 @@ pub struct Args {
     /// One of the owner's categories, or `unknown`.
     category: Option<String>,
     /// Include each recording's category.
-    #[serde(default = "classifies")]
+    #[serde(default = "yes")]
     classify: bool,
     cursor: Option<Cursor>,
-}
-
-fn classifies() -> bool {
-    true
 }
 
 impl Tool for VoiceMemosList {

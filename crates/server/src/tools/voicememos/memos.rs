@@ -10,7 +10,7 @@ use homeport_core::recordings::{Observer, Progress, Recording, RecordingSource, 
 use homeport_core::source::Shared;
 use homeport_core::text::first_chars;
 use homeport_core::{Error, Result};
-use homeport_system::files::{self, Stamp};
+use homeport_system::files::{self, Stamped};
 use parking_lot::Mutex;
 
 use crate::call::Call;
@@ -29,10 +29,6 @@ pub(crate) struct ReadableMemo {
     pub recording: Shared<Recording>,
     pub transcript: Option<Shared<Transcript>>,
 }
-
-/// The categories as of a stamp of their file.
-#[derive(Default)]
-struct KeptCategories(Mutex<Option<(Option<Stamp>, Arc<Categories>)>>);
 
 /// By recording id.
 #[derive(Default)]
@@ -200,16 +196,11 @@ impl<'a> Memos<'a> {
 }
 
 fn categories(call: &Call<'_>) -> Result<Arc<Categories>> {
-    let (path, kept) = (call.settings().home.join("categories.json"), call.kept::<KeptCategories>());
-    let (stamp, mut kept) = (Stamp::of(&path), kept.0.lock());
-    if stamp.is_none() && path.is_symlink() {
-        return Err(Error::unavailable(format!("{} is a link to nothing. Correct it.", path.display())));
-    }
-    if let Some((_, categories)) = kept.as_ref().filter(|(known, _)| *known == stamp) {
-        return Ok(categories.clone());
-    }
-    let is_settled = stamp.is_none_or(|stamp| !stamp.is_fresh());
-    let categories = Arc::new(files::read_json::<Categories>(&path)?.unwrap_or_default());
-    *kept = is_settled.then(|| (stamp, categories.clone()));
-    Ok(categories)
+    let path = call.settings().categories_file();
+    call.kept::<Stamped<Arc<Categories>>>().get(&path, || match files::read_json(&path)? {
+        None if path.is_symlink() => {
+            Err(Error::unavailable(format!("{} is a link to nothing. Correct it.", path.display())))
+        }
+        categories => Ok(Arc::new(categories.unwrap_or_default())),
+    })
 }

@@ -14,6 +14,7 @@ use super::Memos;
 use crate::call::Call;
 use crate::paging::{self, PAGE_CHARS};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
+use crate::tools::shape::yes;
 
 const WITHHELD: &str = "The recording is confidential, so its words are never returned.";
 const NO_SPEECH: &str = "No speech was recognised in the recording.";
@@ -32,15 +33,11 @@ pub struct TranscriptArgs {
     #[schemars(range(min = 1))]
     max_words: Option<usize>,
     /// Transcribe if no transcript is embedded, which can take minutes.
-    #[serde(default = "allows_on_device")]
+    #[serde(default = "yes")]
     allow_on_device: bool,
     /// `nextOffset` of the last part.
     #[serde(default)]
     offset: usize,
-}
-
-fn allows_on_device() -> bool {
-    true
 }
 
 impl Tool for VoiceMemosTranscript {
