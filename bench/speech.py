@@ -8,10 +8,10 @@ faster-whisper runs in int8, is told the language, and is not charged for starti
 import argparse
 import json
 import os
+import random
 import re
 import resource
 import shutil
-import statistics
 import subprocess
 import tempfile
 import time
@@ -32,12 +32,14 @@ SPEECH = Path("/usr/share/pocketsphinx/test/data")
 BOOK = SPEECH / "librivox/transcription"
 CARDS = SPEECH / "cards/cards.transcription"
 HISS = "anoisesrc=c=pink:a=0.03:r=16000:seed=1[n];[0][n]amix=duration=first"
-# Each recording's name, what is said in it, and its ffmpeg filter.
+# Each row's name, what is said in it, its ffmpeg filter, and in how many random orders of the clips.
+# One word is 0.6% of a minute and hangs on where a window ends, so many orders say more than one.
 RECORDINGS = [
-    ("short", [BOOK], "anull"),
-    ("minute", [BOOK, CARDS, BOOK], "anull"),
-    ("noisy", [BOOK, CARDS, BOOK], HISS),
-    ("long", [BOOK, CARDS] * 5, "anull"),
+    ("short", [BOOK], "anull", 0),
+    ("minute", [BOOK, CARDS, BOOK], "anull", 0),
+    ("noisy", [BOOK, CARDS, BOOK], HISS, 0),
+    ("long", [BOOK, CARDS] * 5, "anull", 0),
+    ("shuffled", [BOOK, CARDS, BOOK], "anull", 10),
 ]
 SPELLED = {"mr": "mister", "4": "four", "5": "five", "7": "seven", "8": "eight", "10": "ten"}
 
@@ -53,7 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, default=Path("target/release/homeport"))
     parser.add_argument("--size", choices=["tiny", "base", "small"], default="base")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=random.randrange(2**32))
     parser.add_argument("--models", type=Path, default=Path("target/speech-models"), help="kept between runs")
     options = parser.parse_args()
 
@@ -70,36 +72,44 @@ def main() -> None:
             "Homeport": partial(run_homeport, options.binary, home),
             "faster-whisper": partial(run_peer, converted),
         }
-        print(f"whisper-{options.size}, {os.cpu_count()} cores, median of {options.runs}\n")
+        print(f"whisper-{options.size}, {os.cpu_count()} cores, seed {options.seed}\n")
         print("| Audio | Engine | CPU s | CPU against faster-whisper | Word errors | Times real time |")
         print("|---|---|---|---|---|---|")
-        for name, parts, effect in RECORDINGS:
-            audio = home / f"audio/{name}.m4a"
-            compare(engines, audio, record(audio, parts, effect), options.runs)
+        shuffler = random.Random(options.seed)
+        for name, parts, effect, shuffles in RECORDINGS:
+            clips = clips_in(parts)
+            orders = [shuffler.sample(clips, len(clips)) for _ in range(shuffles)] or [clips]
+            paths = [home / f"audio/{name}-{number}.m4a" for number in range(len(orders))]
+            said = {path: record(path, order, effect) for path, order in zip(paths, orders, strict=True)}
+            compare(engines, name, said)
 
 
-def compare(engines: Mapping[str, Callable[[Path], Run]], audio: Path, said: str, count: int) -> None:
-    seconds = len(decode_audio(str(audio))) / 16_000
+def compare(engines: Mapping[str, Callable[[Path], Run]], row: str, said: Mapping[Path, str]) -> None:
+    seconds = sum(len(decode_audio(str(audio))) for audio in said) / 16_000
     # The engines take turns, so that other load falls on both.
-    rounds = [{name: engine(audio) for name, engine in engines.items()} for _ in range(count)]
-    cpu = {name: statistics.median(runs[name].cpu for runs in rounds) for name in engines}
+    runs = {audio: {name: engine(audio) for name, engine in engines.items()} for audio in said}
+    cpu = {name: sum(run[name].cpu for run in runs.values()) for name in engines}
     for name in engines:
-        wall = statistics.median(runs[name].wall for runs in rounds)
-        errors = word_error_rate(said, rounds[0][name].text)
+        wall = sum(run[name].wall for run in runs.values())
+        errors = sum(word_error_rate(said[audio], run[name].text) for audio, run in runs.items()) / len(runs)
         print(
-            f"| {audio.stem}, {seconds:.0f} s | {name} | {cpu[name]:.2f} "
+            f"| {row}, {seconds:.0f} s | {name} | {cpu[name]:.2f} "
             f"| {cpu[name] / cpu['faster-whisper']:.2f} | {errors:.1%} | {seconds / wall:.1f} |",
             flush=True,
         )
 
 
-def record(audio: Path, parts: list[Path], effect: str) -> str:
-    """Joins the clips into one AAC file, and returns what is said in it."""
-    clips = [
+def clips_in(parts: list[Path]) -> list[tuple[str, Path]]:
+    """What is said in each clip, and its file."""
+    return [
         (said, part.with_name(f"{name}.wav"))
         for part in parts
         for said, name in re.findall(r"<s>(.*)</s> \((.*)\)", part.read_text())
     ]
+
+
+def record(audio: Path, clips: list[tuple[str, Path]], effect: str) -> str:
+    """Joins the clips into one AAC file, and returns what is said in it."""
     playlist = audio.with_suffix(".txt")
     playlist.write_text("".join(f"file '{path}'\n" for _, path in clips))
     source = ["-f", "concat", "-safe", "0", "-i", str(playlist), "-filter_complex", effect]
