@@ -113,7 +113,10 @@ fn speech(setup: &Setup) -> Result<()> {
     let programs = python::environment(setup, "faster-whisper==1.2.1", &["safetensors", python::TOKENIZERS])?;
     println!("\n## Transcription\n");
     let mut script = Command::new(programs.join("python"));
-    script.arg(project().join("bench/speech.py")).args(["--seed", &setup.seed.to_string(), "--binary"]).arg(&setup.binary);
+    script
+        .arg(project().join("bench/speech.py"))
+        .args(["--seed", &setup.seed.to_string(), "--binary"])
+        .arg(&setup.binary);
     succeed(script.arg("--models").arg(setup.speech_models()))
 }
 

@@ -32,15 +32,29 @@ fn ffmpeg(home: &Home, arguments: &str) {
 
 /// Encodes five sentences from an audiobook, 25 seconds in all, and returns what is read.
 fn record_book(home: &Home, rounds: usize, output: &str) -> String {
-    let folder = Path::new(&required_variable("SPEECH_SAMPLES")).join("librivox");
-    let script = fs::read_to_string(folder.join("transcription")).unwrap().repeat(rounds);
-    let clips = script.lines().map(|line| line.trim_start_matches("<s>").split_once("</s> (").unwrap());
-    let playlist = clips
-        .clone()
-        .map(|(_, name)| format!("file '{}/{}.wav'\n", folder.display(), name.trim_end_matches(')')));
-    home.write("recordings/playlist.txt", playlist.collect::<String>());
+    record(home, &["0870", "0880", "0890", "0920", "0930"].repeat(rounds), output)
+}
+
+/// Each clip is named by the end of its file's name.
+fn record(home: &Home, clips: &[&str], output: &str) -> String {
+    let samples = PathBuf::from(required_variable("SPEECH_SAMPLES"));
+    let scripts =
+        [("librivox", "transcription"), ("cards", "cards.transcription")].map(|(folder, script)| {
+            (samples.join(folder), fs::read_to_string(samples.join(folder).join(script)).unwrap())
+        });
+    let (mut playlist, mut said) = (String::new(), String::new());
+    for clip in clips {
+        let mut lines =
+            scripts.iter().flat_map(|(folder, script)| script.lines().map(move |line| (folder, line)));
+        let (folder, line) = lines.find(|(_, line)| line.ends_with(&format!("{clip})"))).unwrap();
+        let (words, name) =
+            line.trim_start_matches("<s>").trim_end_matches(')').split_once("</s> (").unwrap();
+        playlist += &format!("file '{}/{name}.wav'\n", folder.display());
+        said += words;
+    }
+    home.write("recordings/playlist.txt", playlist);
     ffmpeg(home, &format!("-f concat -safe 0 -i playlist.txt {output}"));
-    clips.map(|(said, _)| said).collect()
+    said
 }
 
 fn transcript(home: &Home, id: &str) -> Value {
@@ -109,6 +123,16 @@ fn long_audio_keeps_every_word_at_its_time() {
         // The name begins a second into each round.
         assert!((start - (41.0 + 24.73 * round as f64)).abs() < 0.25, "{starts:?}");
     }
+}
+
+#[test]
+#[ignore = "needs a Whisper model, ffmpeg and recorded speech"]
+fn sentences_that_the_decoder_skips_are_heard_again() {
+    let home = home_for("base");
+    // Left to itself, it drops one sentence at the start of the second window and one in its middle.
+    let clips = "0870 0870 003 0930 0880 0930 001 0880 0890 002 0920 0920 004 0890 005";
+    let said = record(&home, &clips.split(' ').collect::<Vec<_>>(), "-ar 48000 -b:a 64k mixed.m4a");
+    assert_heard(&transcript(&home, "mixed.m4a"), &said, 0.08);
 }
 
 #[test]

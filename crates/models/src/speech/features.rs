@@ -94,12 +94,14 @@ impl Loudness {
         ticks.min_by(|a, b| around(a).total_cmp(&around(b)))
     }
 
+    pub fn loud(&self, span: Range<usize>) -> impl Iterator<Item = usize> {
+        span.filter(|tick| self.ticks.get(*tick).is_some_and(|power| *power > 3.0 * self.background))
+    }
+
     /// Narrows a word's span to its longest stretch of sound, if it holds a pause.
     pub fn without_pauses(&self, span: Range<usize>) -> Range<usize> {
         const PAUSE: usize = 10;
-        let is_loud =
-            |tick: &usize| self.ticks.get(*tick).is_some_and(|power| *power > 3.0 * self.background);
-        let loud: Vec<usize> = span.clone().filter(is_loud).collect();
+        let loud: Vec<usize> = self.loud(span.clone()).collect();
         let longest = loud.chunk_by(|a, b| b - a <= PAUSE).max_by_key(|stretch| stretch.len());
         let Some((&first, &last)) = longest.and_then(|stretch| stretch.first().zip(stretch.last())) else {
             return span;

@@ -1,6 +1,7 @@
 //! Works through audio of any length, holding one window of it at a time.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use homeport_core::Result;
@@ -17,6 +18,10 @@ const TICKS_A_SECOND: usize = RATE / TICK;
 const LEAD_IN: usize = TICKS_A_SECOND / 2;
 /// After a window without speech, its end is heard again: a few words there may have been outweighed by the rest.
 const OVERLAP: usize = 5 * TICKS_A_SECOND;
+/// How far before a window's end a gap between words is looked for.
+const EDGE: usize = 3 * TICKS_A_SECOND;
+/// No word takes this much sound.
+const LONGEST_WORD: usize = 2 * TICKS_A_SECOND;
 
 pub fn transcribe(
     mut audio: Audio,
@@ -26,10 +31,12 @@ pub fn transcribe(
 ) -> Result<Transcript> {
     let mut language = Language::new(language);
     let (mut samples, mut position, mut written) = (Vec::new(), 0, Written::default());
+    let mut reach = WINDOW;
     loop {
         observer.go_on()?;
         audio.fill(&mut samples, WINDOW + 1)?;
-        let (window, is_last) = (&samples[..samples.len().min(WINDOW)], samples.len() <= WINDOW);
+        let (window, is_last) = (&samples[..samples.len().min(reach)], samples.len() <= reach);
+        let is_shortened = std::mem::replace(&mut reach, WINDOW) < WINDOW;
         let loudness = Loudness::of(window);
         let ticks = loudness.ticks();
         let advance = match loudness.first_sound() {
@@ -41,7 +48,7 @@ pub fn transcribe(
                 let mut decoder = model.network.hear(&spectrogram(window, model.mel_bands), observer)?;
                 match decode(&mut *decoder, &model.vocabulary, &mut language, observer)? {
                     None if is_last => ticks,
-                    None => ticks - OVERLAP,
+                    None => ticks - OVERLAP.min(ticks / 2),
                     Some(Decoded { picks, ending }) => {
                         let spoken = match ending {
                             Ending::Complete(tick) | Ending::Continues(tick) => {
@@ -50,6 +57,19 @@ pub fn transcribe(
                             Ending::Open | Ending::Stopped => ticks,
                         };
                         let mut words = align::words(&picks, spoken, &model.vocabulary, &language.code);
+                        let ending = match skip_in(&words, &loudness) {
+                            // The next window starts with what was skipped.
+                            Some((index, skipped)) if skipped.start >= TICKS_A_SECOND => {
+                                words.truncate(index);
+                                Ending::Continues(skipped.start)
+                            }
+                            // This one did, so that part is heard again on its own.
+                            Some((_, skipped)) if !is_shortened => {
+                                reach = skipped.end.max(EDGE) * TICK;
+                                continue;
+                            }
+                            _ => ending,
+                        };
                         let advance = resume_at(ending, &mut words, &loudness, is_last);
                         written.add(words, position, &loudness, &language.code);
                         advance
@@ -67,6 +87,13 @@ pub fn transcribe(
     }
 }
 
+/// The decoder sometimes passes over a whole sentence. That shows as a word that takes too much sound: its index, and
+/// the ticks up to the next word.
+fn skip_in(words: &[Word], loudness: &Loudness) -> Option<(usize, Range<usize>)> {
+    let spans = words.windows(2).map(|pair| pair[0].ticks.start..pair[1].ticks.start);
+    spans.enumerate().find(|(_, span)| loudness.loud(span.clone()).count() > LONGEST_WORD)
+}
+
 /// The tick at which the next window starts. Words that it will hear again are taken back.
 fn resume_at(ending: Ending, words: &mut Vec<Word>, loudness: &Loudness, is_last: bool) -> usize {
     let ticks = loudness.ticks();
@@ -78,7 +105,7 @@ fn resume_at(ending: Ending, words: &mut Vec<Word>, loudness: &Loudness, is_last
         (Ending::Open | Ending::Stopped, None) => ticks,
         // The window's edge may have cut a word, so the next one starts in a gap somewhat before it.
         (_, Some(said)) if !is_last && said + LEAD_IN > ticks => {
-            let near_edge = ticks - 3 * TICKS_A_SECOND..ticks - LEAD_IN;
+            let near_edge = ticks - EDGE..ticks - LEAD_IN;
             let gaps = words.iter().map(|word| word.ticks.end).filter(|end| near_edge.contains(end));
             let gap = loudness.quietest(gaps).unwrap_or(said);
             words.retain(|word| word.ticks.end <= gap);
@@ -132,5 +159,26 @@ impl Written {
                 .map(|(code, _)| code),
             segments: self.segments.into(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sound_without_words_is_a_skip_and_a_pause_is_not() {
+        let skip = |is_pause: bool| {
+            let is_quiet = |second: usize| second >= 20 || is_pause && (4..9).contains(&second);
+            let sample = |at: usize| if is_quiet(at / RATE) { 0.0 } else { (at as f32).sin() };
+            let loudness = Loudness::of(&(0..WINDOW).map(sample).collect::<Vec<_>>());
+            let word = |second| Word {
+                text: String::new(),
+                ticks: second * TICKS_A_SECOND..(second + 1) * TICKS_A_SECOND,
+            };
+            skip_in(&[0, 1, 2, 3, 9, 10].map(word), &loudness)
+        };
+        assert_eq!(skip(false), Some((3, 3 * TICKS_A_SECOND..9 * TICKS_A_SECOND)));
+        assert_eq!(skip(true), None);
     }
 }
