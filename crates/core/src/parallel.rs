@@ -10,16 +10,22 @@ pub static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_paralleli
 
 /// `inputs.iter().map(work)`, in order.
 pub fn map<T: Sync, U: Send>(inputs: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    filter_map(inputs, |input| Some(work(input)))
+}
+
+/// `inputs.iter().filter_map(work)`, in order.
+pub fn filter_map<'a, T: Sync, U: Send>(inputs: &'a [T], work: impl Fn(&'a T) -> Option<U> + Sync) -> Vec<U> {
     const BATCH: usize = 64;
     // Below this, starting a thread takes longer than the work.
     if inputs.len() <= 2 * BATCH {
-        return inputs.iter().map(work).collect();
+        return inputs.iter().filter_map(work).collect();
     }
     let next = AtomicUsize::new(0);
     let take_batches = || {
         let take = || {
             let number = next.fetch_add(1, Ordering::Relaxed);
-            Some((number, inputs.chunks(BATCH).nth(number)?.iter().map(&work).collect::<Vec<U>>()))
+            let batch = inputs.chunks(BATCH).nth(number)?;
+            Some((number, batch.iter().filter_map(&work).collect::<Vec<U>>()))
         };
         std::iter::from_fn(take).collect::<Vec<_>>()
     };
@@ -28,12 +34,9 @@ pub fn map<T: Sync, U: Send>(inputs: &[T], work: impl Fn(&T) -> U + Sync) -> Vec
         take_batches().into_iter().chain(others.into_iter().flat_map(joined)).collect()
     });
     batches.sort_unstable_by_key(|(number, _)| *number);
-    batches.into_iter().flat_map(|(_, outputs)| outputs).collect()
-}
-
-/// `inputs.iter().copied().filter(keep)`, in order.
-pub fn filter<T: Copy + Sync>(inputs: &[T], keep: impl Fn(&T) -> bool + Sync) -> Vec<T> {
-    inputs.iter().zip(map(inputs, keep)).filter_map(|(input, is_kept)| is_kept.then_some(*input)).collect()
+    let mut outputs = Vec::with_capacity(batches.iter().map(|(_, batch)| batch.len()).sum());
+    batches.into_iter().for_each(|(_, batch)| outputs.extend(batch));
+    outputs
 }
 
 /// What a thread returned. Its panic goes on in this one.

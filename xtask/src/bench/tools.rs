@@ -113,6 +113,8 @@ struct Timer {
 
 impl Timer {
     fn warm_reads(&mut self, call: Caller) -> Result<Vec<f64>> {
+        // A daemon would otherwise still be loading while the first calls are timed.
+        self.round(READS.iter().map(|(job, _)| job), call)?;
         let seconds = if self.quick { 0.0 } else { 0.2 };
         READS.iter().map(|(job, _)| warm(seconds, || Ok(job.run(&mut self.facts, &mut *call)?.1))).collect()
     }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::agenda::Visible;
-use super::search::{Finder, Person, Source, around_now, candidates};
+use super::search::{Finder, Person, Source, around_now, candidates, excuse};
 use super::{calendar, contacts, messages};
 use crate::call::Call;
 use crate::tool::{Behaviour, Entry, Scope, Tool, Trust};
@@ -92,7 +92,7 @@ impl Tool for ContactsOverview {
                     result.extend(lists.into_iter().map(|(key, rows)| (key.to_owned(), rows.into())))
                 }
                 Err(error) => {
-                    let reason = call.server.sources.excuse(source.app(), &error);
+                    let reason = excuse(&error);
                     unavailable.insert(source.app().name().into(), reason.into());
                 }
             }

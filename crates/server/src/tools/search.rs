@@ -7,7 +7,7 @@ mod person;
 pub(super) use finder::{Finder, Hit, Source};
 use homeport_core::search::{Query, rank};
 use homeport_core::time::{TypedDate, Window, render_instant};
-use homeport_core::{Error, Result};
+use homeport_core::{Error, ErrorKind, Result};
 use jiff::SignedDuration;
 pub(super) use meetings::around_now;
 pub(super) use person::{Person, candidates};
@@ -97,7 +97,7 @@ impl Tool for Search {
                 Ok(hits) => found.push(hits),
                 Err(error) => {
                     let reason = match args.sources.is_empty() {
-                        true => call.server.sources.excuse(source.app(), &error),
+                        true => excuse(&error),
                         false => error.to_string(),
                     };
                     unavailable.insert(source.app().name().into(), reason.into());
@@ -130,5 +130,14 @@ impl Tool for Search {
         result["count"] = rows.len().into();
         result["results"] = rows.into();
         Ok(result)
+    }
+}
+
+/// Why an app that nobody asked for by name cannot answer. Set-up advice would be repeated in every result.
+pub(super) fn excuse(error: &Error) -> String {
+    if error.kind() == ErrorKind::Absent {
+        "Not set up; bridge_ping says how.".to_owned()
+    } else {
+        error.to_string()
     }
 }

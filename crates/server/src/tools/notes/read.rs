@@ -108,8 +108,7 @@ impl Tool for NotesQuery {
         let all = notebook.listed(with_bodies)?;
         let mut hits: Vec<_> = notebook.guard.readable(&all, is_wanted).collect();
         if !query.is_empty() {
-            hits.retain(|note| query.may_match(note.folded()));
-            hits = parallel::filter(&hits, |note| query.matches(note.folded()));
+            hits = parallel::filter_map(&hits, |note| query.matches(note.folded()).then_some(*note));
         }
 
         let in_snippet = if with_bodies { query } else { Query::substring("")? };

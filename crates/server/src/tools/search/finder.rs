@@ -109,10 +109,10 @@ impl<'a> Finder<'a> {
     fn events(self) -> Hits<'a> {
         let (calendars, all) = (Rc::new(Visible::calendars(self.call)?), self.call.calendar()?.events()?);
         calendars.pass_on(self.call, &all.warnings);
+        let (Finder { query, person, window, lists_changes, .. }, visible) = (self, &*calendars);
         let relevance = |event: &Shared<Event>| {
-            self.query.relevance(event.folded()).filter(|_| {
-                self.person.is_none_or(|person| person.is_in(event))
-                    && calendars.get(&event.calendar_id).is_some()
+            query.relevance(event.folded()).filter(|_| {
+                person.is_none_or(|person| person.is_in(event)) && visible.get(&event.calendar_id).is_some()
             })
         };
         let standing = |relevance, event: &Event, start: Moment, end: Moment| {
@@ -121,13 +121,13 @@ impl<'a> Finder<'a> {
             let date = if self.window.overlaps(start, end) { start.max(self.window.start) } else { start };
             self.standing(relevance, Some(date), event.modified)
         };
-        let is_candidate = |event: &&Shared<Event>| {
-            !self.lists_changes || event.modified.is_some_and(|changed| self.window.contains(changed))
-        };
-        let matches =
-            all.items.iter().filter(is_candidate).filter_map(|event| Some((event, relevance(event)?)));
+        let matches = parallel::filter_map(&all.items, |event| {
+            let is_candidate =
+                !lists_changes || event.modified.is_some_and(|changed| window.contains(changed));
+            Some((event, is_candidate.then(|| relevance(event))??))
+        });
         let mut series = BTreeMap::new();
-        let singles = matches.filter_map(|(event, relevance)| {
+        let singles = matches.into_iter().filter_map(|(event, relevance)| {
             if event.is_recurring {
                 series.entry(event.id.as_str()).or_insert((event, relevance));
                 return None;
@@ -226,18 +226,16 @@ impl<'a> Finder<'a> {
         let notebook = Rc::new(Notebook::open(self.call)?);
         let all = notebook.listed(true)?;
         let standing = |note: &Note, relevance| self.standing(relevance, note.modified, note.modified);
-        let is_candidate = |note: &&Shared<Note>| {
-            self.query.may_match(note.folded()) && standing(note, Relevance::default()).is_some()
-        };
-        let notes: Vec<_> =
-            notebook.guard.readable(&all, |folder| !folder.is_trash).filter(is_candidate).collect();
+        let mut notes: Vec<_> = notebook.guard.readable(&all, |folder| !folder.is_trash).collect();
+        if self.window != Window::ALL {
+            notes.retain(|note| standing(note, Relevance::default()).is_some());
+        }
         let Finder { query, person, .. } = self;
-        let relevances =
-            parallel::map(&notes, |note| relevance_to(query, person, note.folded(), || note.fields()));
-        let found = notes
-            .into_iter()
-            .zip(relevances)
-            .filter_map(|(note, relevance)| Some((standing(note, relevance?)?, note)));
+        let matches = parallel::filter_map(&notes, |note| {
+            Some((*note, relevance_to(query, person, note.folded(), || note.fields())?))
+        });
+        let found =
+            matches.into_iter().filter_map(|(note, relevance)| Some((standing(note, relevance)?, note)));
         Ok(self.best(found, |note| {
             let (note, notebook) = (note.clone(), Rc::clone(&notebook));
             move || {
