@@ -67,8 +67,9 @@ impl VoiceMemos {
 
     fn check_folder(&self) -> Result<()> {
         let folder = self.folder.display();
+        let missing = if self.chosen { ErrorKind::Unavailable } else { ErrorKind::Absent };
         fs::read_dir(&self.folder).map(drop).map_err(|cause| match cause.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Error::unavailable(format!(
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Error::new(missing, format!(
                 "There is no folder of recordings at {folder}. Put recordings there, or set `path` under \
                  [voicememos] in config.toml to the folder that holds them."
             )),
@@ -127,8 +128,7 @@ impl RecordingSource for VoiceMemos {
     fn recordings(&self) -> Result<Snapshot<Recording>> {
         self.check_folder()?;
         let Listing { items: entries, warnings } = self.catalogue.entries()?;
-        let mut recordings: Vec<_> =
-            parallel::map(&entries, |entry| self.recording(entry)).into_iter().flatten().collect();
+        let mut recordings = parallel::filter_map(&entries, |entry| self.recording(entry));
         recordings.sort_unstable_by(|a, b| b.date.cmp(&a.date).then_with(|| a.id.cmp(&b.id)));
 
         let mut known = self.known.lock();
@@ -158,7 +158,7 @@ impl Source for VoiceMemos {
         match self.check_folder().and_then(|()| self.catalogue.check()) {
             Ok(()) => Status::Ok(format!("reading {}", self.folder.display())),
             Err(error) if error.kind() == ErrorKind::Denied => Status::Denied(error.to_string()),
-            Err(error) if !self.chosen && !self.folder.exists() => Status::Unconfigured(error.to_string()),
+            Err(error) if error.kind() == ErrorKind::Absent => Status::Unconfigured(error.to_string()),
             Err(error) => Status::Unavailable(error.to_string()),
         }
     }

@@ -21,6 +21,8 @@ pub enum ErrorKind {
     Denied,
     /// A source, file, server or program cannot be used right now.
     Unavailable,
+    /// The owner has not set it up, or has not started it.
+    Absent,
     /// An outside call gave no answer, so a write may or may not have happened.
     OutcomeUnknown,
     Cancelled,
@@ -49,6 +51,10 @@ impl Error {
 
     pub fn unavailable(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Unavailable, message)
+    }
+
+    pub fn absent(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Absent, message)
     }
 
     pub fn outcome_unknown(message: impl Into<String>) -> Self {

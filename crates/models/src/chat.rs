@@ -167,7 +167,12 @@ fn unanswered(url: &Url, cause: &ureq::Error, deadline: Duration) -> Error {
                 &format!("did not answer within {seconds} seconds. Try again, or use a smaller model."),
             )
         }
-        _ => trouble(url, "is unreachable. Start its server, or set HOMEPORT_LLM_URL to where it runs."),
+        _ => {
+            let error =
+                trouble(url, "is unreachable. Start its server, or set HOMEPORT_LLM_URL to where it runs.");
+            // A connection that breaks may have been broken by this very prompt.
+            if net::never_connected(cause) { Error::absent(error.to_string()) } else { error }
+        }
     }
 }
 

@@ -91,6 +91,15 @@ impl Content {
         Label::from([(TITLE.into(), title.into()), (HOLDS.into(), self.component().into())])
     }
 
+    /// What people and servers call the place for new items.
+    pub fn usual_title(self) -> Option<&'static str> {
+        match self {
+            Content::Events => Some("Personal"),
+            Content::Todos => Some("Inbox"),
+            Content::Cards => None,
+        }
+    }
+
     pub fn default_title(self) -> &'static str {
         match self {
             Content::Events => "Calendar",

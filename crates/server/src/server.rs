@@ -3,8 +3,8 @@
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use homeport_core::phone::Region;
@@ -131,17 +131,24 @@ impl Server {
 
     /// What only the daemon does: loads every source ahead of need, and starts the jobs that are switched on.
     pub fn start_background(self: &Arc<Self>) {
-        for index in 0..self.sources.all().len() {
-            let server = Arc::clone(self);
-            std::thread::spawn(move || {
-                if let (_, Some(app), Ok(source)) = &server.sources.all()[index] {
-                    server.recover_if_abandoned(*app);
-                    source.warm();
-                    tools::warm(&server, *app);
-                }
-            });
-        }
+        let server = Arc::clone(self);
+        std::thread::spawn(move || (0..server.sources.all().len()).for_each(|index| server.warm(index)));
         tools::start_jobs(self);
+    }
+
+    /// One source at a time, since each uses every core and leaves memory that the next can use. One that waits for
+    /// a server or a prompt is left to finish on its own.
+    fn warm(self: &Arc<Self>, index: usize) {
+        let (server, (working, finished)) = (Arc::clone(self), mpsc::channel::<()>());
+        std::thread::spawn(move || {
+            if let (_, Some(app), Ok(source)) = &server.sources.all()[index] {
+                server.recover_if_abandoned(*app);
+                source.warm();
+                tools::warm(&server, *app);
+            }
+            drop(working);
+        });
+        let _ = finished.recv_timeout(Duration::from_secs(2));
     }
 
     /// Refuses new writes, cancels long calls, and waits for the writes under way.

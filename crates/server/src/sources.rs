@@ -72,16 +72,6 @@ impl Sources {
         ]
     }
 
-    /// Why an app cannot answer, in a few words if the owner never set it up.
-    pub(crate) fn excuse(&self, app: App, error: &Error) -> String {
-        let source = self.all().into_iter().find(|(_, serves, _)| *serves == Some(app));
-        let is_set_up = |source: &dyn Source| !matches!(source.status(), Status::Unconfigured(_));
-        match source.is_some_and(|(.., source)| source.is_ok_and(is_set_up)) {
-            true => error.to_string(),
-            false => "Not set up; bridge_ping says how.".to_owned(),
-        }
-    }
-
     pub(crate) fn catch_up(&self, app: App) -> Result<()> {
         let of_app = self.all().into_iter().filter(|(_, serves, _)| *serves == Some(app));
         of_app.filter_map(|(_, _, source)| source.ok()).try_for_each(Source::catch_up)

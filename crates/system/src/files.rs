@@ -9,7 +9,9 @@ use std::io::{self, Read};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
-pub use atomic::{STAGING_PREFIX, create_new, remove, replace, swap_if, sync_folder_of};
+pub use atomic::{
+    STAGING_PREFIX, create_new, remove, remove_if_abandoned, replace, staging_name, swap_if, sync_folder_of,
+};
 use homeport_core::{Error, Result};
 pub use lock::Lock;
 use rustix::fs::OFlags;

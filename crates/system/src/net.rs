@@ -54,3 +54,14 @@ pub fn read_body(body: ureq::Body, max_bytes: u64) -> Result<Option<Vec<u8>>, ur
     body.into_reader().take(max_bytes + 1).read_to_end(&mut bytes)?;
     Ok((bytes.len() as u64 <= max_bytes).then_some(bytes))
 }
+
+/// Whether the request failed before any of it was sent.
+pub fn never_connected(cause: &ureq::Error) -> bool {
+    use std::io::ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
+    use ureq::Error::{ConnectionFailed, HostNotFound, Http, Io, Rustls, Timeout, Tls};
+    match cause {
+        Io(io) => matches!(io.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable),
+        Timeout(stage) => matches!(stage, ureq::Timeout::Resolve | ureq::Timeout::Connect),
+        other => matches!(other, HostNotFound | ConnectionFailed | Http(_) | Tls(_) | Rustls(_)),
+    }
+}

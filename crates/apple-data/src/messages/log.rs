@@ -33,10 +33,9 @@ impl Log {
     /// `None` if there is no log or it is empty. SQLite holds no lock on this file, so closing it releases none.
     pub fn open(path: &Path) -> Option<Log> {
         let file = File::open(path).ok()?;
-        let mut header = [0; HEADER_BYTES];
-        file.read_exact_at(&mut header, 0).ok()?;
-        let page_bytes = u32::from_be_bytes(*header[8..].first_chunk()?) as usize;
-        let salt = *header[16..].first_chunk()?;
+        let mut page_bytes = [0; 4];
+        file.read_exact_at(&mut page_bytes, 8).ok()?;
+        let (page_bytes, salt) = (u32::from_be_bytes(page_bytes) as usize, salt_of(&file)?);
         (512..=65_536).contains(&page_bytes).then_some(Log { file, page_bytes, salt })
     }
 
@@ -63,7 +62,8 @@ impl Log {
         let first = self.first_frame(mark);
         for frame in first..first + MAX_FRAMES {
             if !self.read(frame, &mut buffer) {
-                return Some(written);
+                // A log that is started afresh meanwhile seems to end early.
+                return (salt_of(&self.file) == Some(self.salt)).then_some(written);
             }
             let page = &buffer[FRAME_HEADER_BYTES..];
             match (page[0], number_at(page, 3)?) {
@@ -92,6 +92,11 @@ impl Log {
     }
 }
 
+fn salt_of(file: &File) -> Option<[u8; 8]> {
+    let mut salt = [0; 8];
+    file.read_exact_at(&mut salt, 16).ok().map(|()| salt)
+}
+
 fn row_id(page: &[u8], cell: usize) -> Option<i64> {
     let mut cell = page.get(number_at(page, 8 + 2 * cell)?..)?;
     let _payload_bytes = varint(&mut cell)?;
@@ -112,4 +117,22 @@ fn varint(bytes: &mut &[u8]) -> Option<i64> {
         }
     }
     Some(value << 8 | i64::from(*bytes.split_off_first()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_that_is_started_afresh_while_it_is_read_tells_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let writer = rusqlite::Connection::open(folder.path().join("t.db")).unwrap();
+        writer
+            .execute_batch("PRAGMA journal_mode = WAL; CREATE TABLE t (n); INSERT INTO t (rowid) VALUES (7)")
+            .unwrap();
+        let log = Log::open(&folder.path().join("t.db-wal")).unwrap();
+        assert!(log.written_since(Mark::default()).unwrap().contains(&(7..=7)));
+        writer.execute_batch("PRAGMA wal_checkpoint(RESTART); INSERT INTO t VALUES (1)").unwrap();
+        assert_eq!(log.written_since(Mark::default()), None);
+    }
 }

@@ -37,13 +37,13 @@ impl Directory {
     pub fn alike(&self, contact: &Contact) -> Vec<&Shared<Contact>> {
         let likenesses = [Likeness::Phone, Likeness::Email, Likeness::Name];
         let own = likenesses.map(|likeness| (likeness, likeness.keys(contact, self.region())));
-        let shares_a_key = |other: &&Shared<Contact>| {
+        let shares_a_key = |other: &Contact| {
             let mut wanted = own.iter().filter(|(_, keys)| !keys.is_empty());
             wanted.any(|(likeness, keys)| {
                 likeness.keys(other, self.region()).iter().any(|key| keys.contains(key))
             })
         };
-        parallel::filter(&self.unordered().iter().collect::<Vec<_>>(), shares_a_key)
+        parallel::filter_map(self.unordered(), |other| shares_a_key(other).then_some(other))
     }
 
     fn find_duplicates(&self, include_name_only: bool) -> Vec<Duplicates> {

@@ -22,7 +22,7 @@ pub fn open(config: &Config) -> Result<Arc<dyn MessageSource>> {
         Some(path) => config.path(path),
         None if cfg!(target_os = "macos") => usual_path(config),
         None => {
-            return Err(Error::unavailable(
+            return Err(Error::absent(
                 "Messages is not set up. Run Homeport on a Mac, or set `path` under [messages] in config.toml to a \
                  copy of chat.db.",
             ));

@@ -66,7 +66,7 @@ fn fields_keep_only_what_was_asked_and_know_every_key() {
         ("calendar_query", week, "events", "start"),
         ("reminders_query", json!({ "status": "all" }), "reminders", "title"),
         ("contacts_query", json!({}), "contacts", "name"),
-        ("messages_query", json!({}), "messages", "text"),
+        ("messages_query", json!({}), "messages", "date"),
     ] {
         let mut with_fields = |fields: Value| {
             arguments["fields"] = fields;

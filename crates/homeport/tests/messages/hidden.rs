@@ -126,14 +126,23 @@ fn a_chat_hidden_by_a_name_that_cannot_be_looked_up_is_not_shown() {
     let world = World::new();
     world.say(&world.one_to_one(ANA, "iMessage").unwrap(), THEM, at(0), "private").unwrap();
     world.say(&world.group("Choir", &[ANA, RUI]).unwrap(), THEM, at(1), "rehearsal").unwrap();
-    world.home.config(
-        "[messages]\npath = \"apple/chat.db\"\n[contacts]\nsource = \"folder\"\npath = \"unmounted\"",
-    );
     world.home.policy(json!({ "hidden": { "chats": ["Ana Araújo"] } }));
-    let refusal = world.home.call("messages_query", json!({})).error();
-    assert!(refusal.contains("Contacts cannot be read") && !refusal.contains("Ana"), "{refusal}");
+    for contacts in ["source = \"dav\"", "source = \"folder\"\npath = \"unmounted\""] {
+        world.home.config(&format!("[messages]\npath = \"apple/chat.db\"\n[contacts]\n{contacts}"));
+        let refusal = world.home.call("messages_query", json!({})).error();
+        assert!(refusal.contains("Contacts cannot be read") && !refusal.contains("Ana"), "{refusal}");
+    }
     for (name, shown) in [("choir", "private"), (ANA, "rehearsal")] {
         world.home.policy(json!({ "hidden": { "chats": [name] } }));
         assert_eq!(world.texts(json!({})), [shown]);
     }
+}
+
+#[test]
+fn a_text_keeps_its_flags_whatever_fields_are_asked_for() {
+    let world = World::new();
+    let text = format!("Your verification code is 482913. {}", "long ".repeat(1_000));
+    world.say(&world.one_to_one(ANA, "SMS").unwrap(), THEM, at(0), &text).unwrap();
+    let row = &world.query(json!({ "fields": ["text"] }))["messages"][0];
+    assert!(row["textTruncated"] == true && row["codeMasked"] == true && row.get("date").is_none(), "{row}");
 }

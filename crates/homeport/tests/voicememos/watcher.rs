@@ -35,8 +35,7 @@ fn a_new_recording_is_filed_at_its_second_sighting_and_old_ones_never() {
 
 #[test]
 fn an_existing_state_file_is_kept_and_the_third_failure_is_the_last() {
-    let model =
-        Server::start(|request| response(if request.path.ends_with("/models") { 200 } else { 500 }, ""));
+    let model = Server::start(|_| response(500, ""));
     let memos =
         [memo("third", THURSDAY, "hello"), memo("first", TUESDAY, "hello"), memo("walk", MONDAY, "hello")];
     let home = home_with(&memos, &model.url);
@@ -53,8 +52,8 @@ fn an_existing_state_file_is_kept_and_the_third_failure_is_the_last() {
 
 #[test]
 fn a_model_that_is_away_costs_no_attempt() {
-    let model = Server::start(|_| response(503, ""));
-    let home = home_with(&[memo("gig", THURSDAY, "hello"), memo("walk", MONDAY, "hello")], &model.url);
+    let home =
+        home_with(&[memo("gig", THURSDAY, "hello"), memo("walk", MONDAY, "hello")], "http://127.0.0.1:0");
     let at = "2027-03-05T10:00:00";
     home.write(
         "watch-state.json",

@@ -31,7 +31,7 @@ pub fn transcribe(
 ) -> Result<Transcript> {
     let mut language = Language::new(language);
     let (mut samples, mut position, mut written) = (Vec::new(), 0, Written::default());
-    let mut reach = WINDOW;
+    let (mut reach, mut shortened_at) = (WINDOW, None);
     loop {
         observer.go_on()?;
         audio.fill(&mut samples, WINDOW + 1)?;
@@ -47,8 +47,10 @@ pub fn transcribe(
                 let model = model()?;
                 let mut decoder = model.network.hear(&spectrogram(window, model.mel_bands), observer)?;
                 match decode(&mut *decoder, &model.vocabulary, &mut language, observer)? {
+                    // It was only noise, so what the whole window gave stands.
+                    None if is_shortened => continue,
                     None if is_last => ticks,
-                    None => ticks - OVERLAP.min(ticks / 2),
+                    None => ticks - OVERLAP,
                     Some(Decoded { picks, ending }) => {
                         let spoken = match ending {
                             Ending::Complete(tick) | Ending::Continues(tick) => {
@@ -64,8 +66,9 @@ pub fn transcribe(
                                 Ending::Continues(skipped.start)
                             }
                             // This one did, so that part is heard again on its own.
-                            Some((_, skipped)) if !is_shortened => {
-                                reach = skipped.end.max(EDGE) * TICK;
+                            Some((_, skipped)) if shortened_at != Some(position) => {
+                                (reach, shortened_at) =
+                                    (skipped.end.max(EDGE + TICKS_A_SECOND) * TICK, Some(position));
                                 continue;
                             }
                             _ => ending,

@@ -186,7 +186,6 @@ impl<'a> Line<'a> {
     }
 }
 
-/// The length of the first line together with the indented ones after it.
 /// `vcard-rs` decodes quoted-printable only for a whole value, which would mistake `=3B` for a separator.
 fn unquote(text: &str, charset: &'static Encoding) -> String {
     let mut pieces = text.split('=');

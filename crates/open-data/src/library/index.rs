@@ -16,7 +16,7 @@ use crate::store::{Address, Changes, Content, Resource, Shelf, Version};
 const MAX_WARNINGS_PER_SHELF: usize = 20;
 
 pub struct Index<F: Format> {
-    content: Content,
+    pub content: Content,
     pub shelves: BTreeMap<String, Shelf>,
     files: BTreeMap<Address, Box<File<F::Item>>>,
     by_id: HashMap<String, Arc<Stored<F::Item>>>,

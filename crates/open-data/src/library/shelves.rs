@@ -134,18 +134,12 @@ fn ours<F: Format>(index: &Index<F>) -> impl Iterator<Item = &Shelf> {
     })
 }
 
-/// The one that the store prefers, else one with a usual title, else the first that is known to be ours. Making a
-/// shelf never changes it.
+/// The one that the store prefers, else the usual or first of those known to be ours. Making a shelf never changes it.
 fn default_of<F: Format>(index: &Index<F>) -> Option<&Shelf> {
     ours(index).filter(|shelf| shelf.writable).min_by_key(|shelf| {
         let is_known = shelf.is_for_content == Some(true) || index.tally(&shelf.id).own > 0;
-        let is_usual = ["inbox", "personal"].iter().position(|title| shelf.title.eq_ignore_ascii_case(title));
-        (
-            !shelf.is_preferred,
-            shelf.made_at,
-            is_usual.unwrap_or(usize::MAX),
-            shelf.sole_resource.is_some(),
-            !is_known,
-        )
+        let is_usual =
+            index.content.usual_title().is_some_and(|title| shelf.title.eq_ignore_ascii_case(title));
+        (!shelf.is_preferred, shelf.made_at, shelf.sole_resource.is_some(), !is_known, !is_usual)
     })
 }

@@ -75,7 +75,7 @@ impl Folder {
             return Ok(());
         }
         // Made aside and then moved, so that a second process never finds it half done.
-        let staged = self.root.with_file_name(format!("{STAGING_PREFIX}{}", homeport_system::random_hex(6)));
+        let staged = self.root.with_file_name(files::staging_name());
         let (id, label) = self.propose_shelf(self.content.default_title())?;
         write_label(&staged.join(id), &label)?;
         fs::rename(&staged, &self.root).or_else(|cause| {
@@ -276,7 +276,7 @@ impl Store for Folder {
         if shelf.is_dir() {
             return write_label(&shelf, label);
         }
-        let staged = self.root.join(format!("{STAGING_PREFIX}{}.tmp", homeport_system::random_hex(6)));
+        let staged = self.root.join(files::staging_name());
         write_label(&staged, label)?;
         rename(&staged, &shelf)
     }
@@ -294,7 +294,7 @@ impl Store for Folder {
             }
         }
         // Moved aside in one step, so that a crash leaves all of the label or none.
-        let staged = self.root.join(format!("{STAGING_PREFIX}{}.tmp", homeport_system::random_hex(6)));
+        let staged = self.root.join(files::staging_name());
         rename(&shelf, &staged)?;
         fs::remove_dir_all(&staged).map_err(|cause| files::failure("remove", &staged, &cause))
     }

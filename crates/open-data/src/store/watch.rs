@@ -15,7 +15,6 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use homeport_core::{Error, Result, parallel};
 use homeport_system::files::{self, STAGING_PREFIX, Stamp};
@@ -187,7 +186,7 @@ impl Watcher {
     ) {
         let (path, text) = (folder.join(name), name.to_string_lossy());
         if text.starts_with(STAGING_PREFIX) {
-            return remove_if_abandoned(&self.root.join(path), metadata);
+            return files::remove_if_abandoned(&self.root.join(path));
         }
         let is_symbolic = metadata.as_ref().is_some_and(Metadata::is_symlink);
         if is_symbolic {
@@ -248,13 +247,4 @@ impl Watcher {
 
 fn identity(metadata: &Metadata) -> Identity {
     (metadata.dev(), metadata.ino())
-}
-
-/// A staging file outlives its write only when the writer was killed.
-fn remove_if_abandoned(path: &Path, metadata: Option<Metadata>) {
-    const LONGEST_WRITE: Duration = Duration::from_secs(60);
-    let age = metadata.and_then(|metadata| metadata.modified().ok()?.elapsed().ok());
-    if age.is_some_and(|age| age > LONGEST_WRITE) && path.extension().is_some_and(|end| end == "tmp") {
-        let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
-    }
 }

@@ -39,6 +39,13 @@ impl Fields {
         }
     }
 
+    /// For keys that say that another is not all that it seems.
+    pub fn keep_with(&mut self, key: &str, flags: &[&str]) {
+        if self.0.iter().any(|field| field == key) {
+            self.0.extend(flags.iter().map(|flag| (*flag).to_owned()));
+        }
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.0.is_empty() || key == "id" || self.0.iter().any(|field| field == key)
     }

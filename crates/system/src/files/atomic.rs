@@ -1,8 +1,10 @@
-//! Writes that happen whole or not at all, survive a power cut, and never replace what someone else just saved.
+//! Writes that happen whole or not at all, and survive a power cut.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
 use homeport_core::{Error, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -13,10 +15,38 @@ use super::{failure, read};
 /// Names of half-written files start with this, so that folder readers can pass over them.
 pub const STAGING_PREFIX: &str = ".homeport-";
 
+/// A fresh name for something half-written. It holds the time, since a file that is moved aside keeps its own.
+pub fn staging_name() -> String {
+    format!(
+        "{STAGING_PREFIX}{}-{}.tmp",
+        UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+        crate::random_hex(6)
+    )
+}
+
+/// Something staged outlives its write only when the writer was killed.
+pub fn remove_if_abandoned(staged: &Path) {
+    const LONGEST_WRITE: Duration = Duration::from_secs(60);
+    let Some(name) = staged.file_name().and_then(OsStr::to_str).filter(|name| name.ends_with(".tmp")) else {
+        return;
+    };
+    let in_name = name
+        .split('-')
+        .nth(1)
+        .and_then(|seconds| UNIX_EPOCH.checked_add(Duration::from_secs(seconds.parse().ok()?)));
+    let begun = in_name.or_else(|| staged.symlink_metadata().ok()?.modified().ok());
+    if begun.and_then(|begun| begun.elapsed().ok()).is_some_and(|age| age > LONGEST_WRITE) {
+        let _ = fs::remove_file(staged).or_else(|_| fs::remove_dir_all(staged));
+    }
+}
+
 /// A new file is owner-only; an existing one keeps its permissions, and a symbolic link stays one.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    write_beside(path, bytes, |staged| Ok(staged.persist(path).map(drop)?))
+    write_beside(path, bytes, |staged| {
+        copy_permissions(path, &staged)?;
+        Ok(staged.persist(path).map(drop)?)
+    })
 }
 
 /// Like [`replace`], but a file that is already there is a conflict.
@@ -36,7 +66,7 @@ pub fn swap_if(
         io::Result::Ok(found.map(|found| is_expected(&found)))
     };
     // Other programs take no lock, and may save between a look and a rename. So the old file is moved aside, looked
-    // at again there, and put back if it changed. Only an old one can have been cleared away meanwhile.
+    // at again there, and put back if it changed.
     let has_changed = |aside: &Path| holds_expected(aside).map_or(true, |holds| holds == Some(false));
     let Some(bytes) = bytes else {
         return write_beside(path, &[], |aside| {
@@ -53,6 +83,7 @@ pub fn swap_if(
     };
     let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     write_beside(path, bytes, |staged| {
+        copy_permissions(path, &staged)?;
         if holds_expected(path)? != Some(true) {
             return Ok(false);
         }
@@ -74,6 +105,10 @@ pub fn sync_folder_of(path: &Path) -> io::Result<()> {
     File::open(folder_of(path))?.sync_all()
 }
 
+fn copy_permissions(from: &Path, to: &NamedTempFile) -> io::Result<()> {
+    fs::metadata(from).map_or(Ok(()), |existing| to.as_file().set_permissions(existing.permissions()))
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
@@ -86,13 +121,10 @@ fn write_beside<T>(
 ) -> Result<T> {
     let write = || {
         let mut staged =
-            tempfile::Builder::new().prefix(STAGING_PREFIX).suffix(".tmp").tempfile_in(folder_of(path))?;
+            tempfile::Builder::new().prefix(&staging_name()).rand_bytes(0).tempfile_in(folder_of(path))?;
         if !bytes.is_empty() {
             staged.write_all(bytes)?;
             staged.as_file().sync_data()?;
-        }
-        if let Ok(existing) = fs::metadata(path) {
-            staged.as_file().set_permissions(existing.permissions())?;
         }
         let outcome = put_in_place(staged)?;
         sync_folder_of(path).map(|()| outcome)
@@ -111,6 +143,17 @@ mod tests {
     use std::cell::Cell;
 
     use super::*;
+
+    #[test]
+    fn an_old_file_that_was_just_moved_aside_is_not_cleared_away() {
+        let folder = tempfile::tempdir().unwrap();
+        let [aside, left] = [&*staging_name(), ".homeport-1000-a.tmp"].map(|name| folder.path().join(name));
+        for staged in [&aside, &left] {
+            File::create(staged).unwrap().set_modified(UNIX_EPOCH).unwrap();
+            remove_if_abandoned(staged);
+        }
+        assert!(aside.exists() && !left.exists());
+    }
 
     #[test]
     fn what_an_editor_saves_just_after_the_look_is_kept() {

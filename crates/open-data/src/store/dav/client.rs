@@ -1,6 +1,5 @@
 //! HTTP to one account: who may see the password, redirects, back-off, deadlines and reply sizes.
 
-use std::io;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
@@ -209,15 +208,9 @@ enum Failure {
 
 impl From<ureq::Error> for Failure {
     fn from(cause: ureq::Error) -> Self {
-        use io::ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
-        use ureq::Error::{ConnectionFailed, HostNotFound, Http, Io, Rustls, Timeout, Tls};
-        match &cause {
-            Io(io) if matches!(io.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable) => {
-                Failure::NotConnected(cause)
-            }
-            Timeout(ureq::Timeout::Resolve | ureq::Timeout::Connect) => Failure::NotConnected(cause),
-            HostNotFound | ConnectionFailed | Http(_) | Tls(_) | Rustls(_) => Failure::NotConnected(cause),
-            Timeout(_) => Failure::TimedOut,
+        match cause {
+            _ if net::never_connected(&cause) => Failure::NotConnected(cause),
+            ureq::Error::Timeout(_) => Failure::TimedOut,
             _ => Failure::Broken(cause),
         }
     }

@@ -9,6 +9,7 @@ use homeport_core::{Error, Result, phone};
 use homeport_system::sha256_hex;
 
 use crate::call::Call;
+use crate::sources::available;
 
 pub fn hidden<'a>(call: &'a Call<'_>) -> Result<Cow<'a, Hidden>> {
     let hidden = call.hidden();
@@ -16,8 +17,8 @@ pub fn hidden<'a>(call: &'a Call<'_>) -> Result<Cow<'a, Hidden>> {
         return Ok(Cow::Borrowed(hidden));
     }
     // Messages titles a one-to-one chat with the contact's name, whether or not this caller may use Contacts.
-    let contacts = call.server.sources.contacts.as_ref().ok().map(|source| source.contacts());
-    let everyone = contacts.iter().flatten().flat_map(|contacts| contacts.items.iter());
+    let contacts = available(&call.server.sources.contacts).and_then(|source| source.contacts());
+    let everyone = contacts.iter().flat_map(|contacts| contacts.items.iter());
     let named: Vec<_> = everyone.filter(|contact| hidden.chats.contains(&contact.name)).collect();
 
     let mut chats: Vec<String> = hidden.chats.iter().map(str::to_owned).collect();
@@ -30,7 +31,7 @@ pub fn hidden<'a>(call: &'a Call<'_>) -> Result<Cow<'a, Hidden>> {
         call.remember(&set, meanings.iter().map(String::as_str))?;
         let known = call.remembered(&set)?;
         let is_handle = name.contains('@') || phone::is_number(name);
-        if known.is_empty() && !is_handle && contacts.as_ref().is_some_and(Result::is_err) {
+        if known.is_empty() && !is_handle && contacts.is_err() {
             return Err(Error::unavailable(
                 "The policy hides a chat by a name that may be a contact's, and Contacts cannot be read, so no \
                  message is shown. The owner can run `homeport doctor`, or hide the chat by its number.",

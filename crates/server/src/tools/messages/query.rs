@@ -67,6 +67,7 @@ impl Tool for MessagesQuery {
             *text = text.take().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         }
         args.fields.check(FIELDS)?;
+        args.fields.keep_with("text", &["textTruncated", "unsent", "undecodable", "codeMasked"]);
         let has_filter =
             [&args.handle, &args.chat, &args.search, &args.cursor].iter().any(|text| text.is_some())
                 || args.since.or(args.until).is_some()

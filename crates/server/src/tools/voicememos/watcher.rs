@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use homeport_core::language_model::LanguageModel;
 use homeport_core::recordings::classify::UNKNOWN;
-use homeport_core::source::Status;
-use homeport_core::{Error, ErrorKind, Result};
+use homeport_core::{ErrorKind, Result};
 use homeport_system::files;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -99,7 +97,8 @@ fn attempt(call: &Call<'_>, id: &str) -> Result<Value> {
     };
     let mut record = match &outcome {
         Ok(record) => record.clone(),
-        Err(error) if error.kind() == ErrorKind::Cancelled || is_model_away(call, error) => {
+        // A model that is switched off is no fault of the recording.
+        Err(error) if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Absent) => {
             progress.attempts.insert(id.into(), attempts - 1);
             return progress.save(call).and(outcome);
         }
@@ -112,14 +111,6 @@ fn attempt(call: &Call<'_>, id: &str) -> Result<Value> {
     progress.attempts.remove(id);
     progress.processed.insert(id.into(), record);
     progress.save(call).and(outcome)
-}
-
-/// That is no fault of the recording, so it costs no attempt.
-fn is_model_away(call: &Call<'_>, error: &Error) -> bool {
-    let is_away = |model: &dyn LanguageModel| {
-        matches!(model.status(), Status::Unconfigured(_) | Status::Unreachable(_))
-    };
-    error.kind() == ErrorKind::Unavailable && call.language_model().is_ok_and(is_away)
 }
 
 fn process(call: &Call<'_>, id: &str) -> Result<Value> {
