@@ -64,6 +64,31 @@ fn nothing_of_it_or_made_from_it_can_be_read() {
     assert!(!everything.contains(MARKER) && !everything.contains("dose"), "{everything}");
 }
 
+#[test]
+fn a_file_that_is_named_after_its_title_goes_by_another_id() {
+    let model = model(json!({ "summary": "Untitled, so the note is named after the file." }));
+    let home = home!().env("HOMEPORT_LLM_URL", &model.url);
+    home.config("[voicememos]\npath = \"recordings\"");
+    home.write("categories.json", categories().to_string());
+    for memo in [memo("About the mango", TUESDAY, "hello"), memo("Gig", THURSDAY, "hello")] {
+        home.write(&format!("recordings/2027/{}", memo.file), memo.bytes());
+    }
+    let mut replies = vec![home.session().ok("voicememos_list", json!({}))];
+    let [open, sealed] = [0, 1].map(|index| replies[0]["recordings"][index].clone());
+    assert_eq!((&open["id"], &open["file"]), (&json!("2027/Gig.qta"), &json!("Gig.qta")));
+
+    let session = &mut home.session();
+    for tool in ["voicememos_transcript", "voicememos_transcribe", "voicememos_summarize"] {
+        let reply = session.ok(tool, json!({ "id": sealed["id"] }));
+        assert!(reply["id"] == sealed["id"] && reply["withheld"].is_string(), "{reply}");
+        replies.push(reply);
+    }
+    replies.push(session.ok("changes_list", json!({})));
+    assert!(!json!(replies).to_string().contains(MARKER), "{replies:?}");
+    let by_name = session.ok("voicememos_transcript", json!({ "id": "2027/About the mango.qta" }));
+    assert_eq!(by_name["id"], sealed["id"]);
+}
+
 /// A transcriber with no cache, and a language model on another machine.
 struct Elsewhere;
 

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Memos;
+use super::memos::{Memos, identity};
 use crate::call::Call;
 use crate::paging::{self, Cursor};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
@@ -68,14 +68,11 @@ impl Tool for VoiceMemosList {
 
 fn row(memos: &Memos<'_>, recording: &Shared<Recording>, with_classification: bool) -> Value {
     let classification = memos.classify(recording, None);
-    let mut row = json!({
-        "id": recording.id,
-        "file": recording.file,
-        "date": render_instant(recording.date, memos.call.zone()),
-        "durationMinutes": (recording.duration_seconds / 6.0).round() / 10.0,
-        "hasEmbeddedTranscript": recording.has_embedded_transcript,
-        "untitled": recording.title.is_none(),
-    });
+    let mut row = identity(recording, classification.confidential);
+    row["date"] = render_instant(recording.date, memos.call.zone()).into();
+    row["durationMinutes"] = ((recording.duration_seconds / 6.0).round() / 10.0).into();
+    row["hasEmbeddedTranscript"] = recording.has_embedded_transcript.into();
+    row["untitled"] = recording.title.is_none().into();
     if classification.confidential {
         row["confidential"] = true.into();
     } else if let Some(title) = &recording.title {

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use homeport_core::recordings::classify::{Categories, Classification, UNKNOWN};
@@ -11,9 +10,13 @@ use homeport_core::source::Shared;
 use homeport_core::text::first_chars;
 use homeport_core::{Error, Result};
 use homeport_system::files::{self, Stamped};
+use homeport_system::sha256_hex;
 use parking_lot::Mutex;
+use serde_json::{Value, json};
 
 use crate::call::Call;
+
+const ALIAS_PREFIX: &str = "sealed-";
 
 pub(crate) struct Memos<'a> {
     pub(super) call: &'a Call<'a>,
@@ -63,12 +66,12 @@ impl<'a> Memos<'a> {
         self.recordings.iter().filter_map(readable).collect()
     }
 
-    /// By id, file name, or file name without its extension.
+    /// By id, alias, file name, or file name without its extension.
     pub(super) fn find(&self, id: &str) -> Result<&Shared<Recording>> {
         let all = || self.recordings.iter();
-        let exact = all().find(|it| it.id == id).or_else(|| all().find(|it| it.file == id));
-        let by_stem =
-            || all().filter(|it| Path::new(&it.file).file_stem().is_some_and(|stem| stem == id)).collect();
+        let has_id = |it: &Recording| it.id == id || id.starts_with(ALIAS_PREFIX) && alias(it) == id;
+        let exact = all().find(|it| has_id(it)).or_else(|| all().find(|it| it.file == id));
+        let by_stem = || all().filter(|it| stem(it) == id).collect();
         match exact.map_or_else(by_stem, |it| vec![it])[..] {
             [recording] => Ok(recording),
             [] => Err(Error::not_found(format!(
@@ -193,6 +196,22 @@ impl<'a> Memos<'a> {
         kept.0.lock().insert(id, new);
         classification
     }
+}
+
+/// The start of a result about a recording. Where the file is named after the title, the name is as secret as it.
+pub(super) fn identity(recording: &Recording, is_confidential: bool) -> Value {
+    if is_confidential && recording.title.as_deref() == Some(stem(recording).trim()) {
+        return json!({ "id": alias(recording) });
+    }
+    json!({ "id": recording.id, "file": recording.file })
+}
+
+fn alias(recording: &Recording) -> String {
+    format!("{ALIAS_PREFIX}{}", &sha256_hex(&recording.id)[..16])
+}
+
+fn stem(recording: &Recording) -> &str {
+    recording.file.rsplit_once('.').map_or(&recording.file, |(stem, _)| stem)
 }
 
 fn categories(call: &Call<'_>) -> Result<Arc<Categories>> {

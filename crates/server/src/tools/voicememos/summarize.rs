@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Memos;
+use super::memos::{Memos, identity};
 use super::summary::{ActionItem, Summary};
 use super::transcript::word_starts;
 use crate::call::{Call, Subject};
@@ -124,16 +124,14 @@ impl Tool for VoiceMemosSummarize {
         let title = summary
             .title()
             .unwrap_or_else(|| format!("{} — {}", capitalised(&category.name), recording.file));
-        let mut result = json!({
-            "id": recording.id,
-            "file": recording.file,
-            "category": category.name,
-            "confidence": if category.name == detected.category { detected.confidence } else { 1.0 },
-            "wordCount": words,
-            "chunks": summary.chunks,
-            "summarizedBy": format!("local:{}", model.name()),
-            "leftThisMachine": leaves_machine,
-        });
+        let mut result = identity(recording, detected.confidential);
+        result["category"] = category.name.as_str().into();
+        result["confidence"] =
+            json!(if category.name == detected.category { detected.confidence } else { 1.0 });
+        result["wordCount"] = words.into();
+        result["chunks"] = summary.chunks.into();
+        result["summarizedBy"] = format!("local:{}", model.name()).into();
+        result["leftThisMachine"] = leaves_machine.into();
         let mut withheld = sealed_because.map(|reason| format!("{reason}."));
         if args.files() {
             call.lock(App::Notes)?;

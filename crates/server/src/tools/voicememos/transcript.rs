@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Memos;
+use super::memos::{Memos, identity};
 use crate::call::Call;
 use crate::paging::{self, PAGE_CHARS};
 use crate::tool::{Behaviour, Scope, Tool, Trust};
@@ -54,8 +54,11 @@ impl Tool for VoiceMemosTranscript {
         let memos = Memos::open(call)?;
         let recording = memos.find(&args.id)?;
         let date = render_instant(recording.date, call.zone());
-        let withheld =
-            || Ok(json!({ "id": recording.id, "file": recording.file, "date": date, "withheld": WITHHELD }));
+        let withheld = || {
+            let mut result = identity(recording, true);
+            (result["date"], result["withheld"]) = (date.as_str().into(), WITHHELD.into());
+            Ok(result)
+        };
         if memos.classify(recording, None).confidential {
             return withheld();
         }
@@ -76,7 +79,7 @@ impl Tool for VoiceMemosTranscript {
         let after_words = args.max_words.and_then(|count| word_starts(&text[start..]).nth(count));
         let mut end = after_words.map_or(text.len(), |cut| start + cut);
         end = start + paging::text_page(&text[start..end], 0).0.len();
-        let mut result = outline(recording, &transcript);
+        let mut result = outline(recording, &transcript, false);
         if args.segments {
             result["segments"] = segments(&transcript, start, &mut end).into();
         }
@@ -145,9 +148,10 @@ impl Tool for VoiceMemosTranscribe {
         let memos = Memos::open(call)?;
         let recording = memos.find(&args.id)?;
         let (transcript, from_cache) = call.act_once(|| memos.transcribe(recording, args.force))?;
-        let mut result = outline(recording, &transcript);
+        let is_confidential = memos.classify(recording, Some(&transcript)).confidential;
+        let mut result = outline(recording, &transcript, is_confidential);
         result["fromCache"] = from_cache.into();
-        if memos.classify(recording, Some(&transcript)).confidential {
+        if is_confidential {
             result["withheld"] = WITHHELD.into();
         } else {
             result["preview"] = first_chars(&transcript.text, PREVIEW_CHARS).into();
@@ -156,9 +160,10 @@ impl Tool for VoiceMemosTranscribe {
     }
 }
 
-fn outline(recording: &Recording, transcript: &Transcript) -> Value {
+fn outline(recording: &Recording, transcript: &Transcript, is_confidential: bool) -> Value {
     let words = word_starts(&transcript.text).count();
-    let mut result = json!({ "id": recording.id, "file": recording.file, "source": transcript.source, "wordCount": words });
+    let mut result = identity(recording, is_confidential);
+    (result["source"], result["wordCount"]) = (json!(transcript.source), words.into());
     if words == 0 {
         result["message"] = NO_SPEECH.into();
     }
