@@ -1,6 +1,6 @@
 """Times Homeport's transcription beside faster-whisper's, on the same weights and audio.
 
-Needs ffmpeg, Debian's pocketsphinx-testdata and `pip install faster-whisper safetensors`.
+Needs ffmpeg and Debian's pocketsphinx-testdata. `cargo xtask bench speech` installs the rest and runs it.
 Both engines decode greedily on every core, with word times, and loading the model counts.
 faster-whisper runs in int8, is told the language, and is not charged for starting Python.
 """

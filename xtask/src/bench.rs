@@ -110,7 +110,9 @@ impl Setup {
 }
 
 fn speech(setup: &Setup) -> Result<()> {
-    let programs = python::environment(setup, "faster-whisper==1.2.1", &["safetensors", python::TOKENIZERS])?;
+    // faster-whisper cannot open audio with av 19.
+    let beside = ["av==18.1.1", "ctranslate2==4.9.5", "safetensors==0.8.0", python::TOKENIZERS];
+    let programs = python::environment(setup, "faster-whisper==1.2.1", &beside)?;
     println!("\n## Transcription\n");
     let mut script = Command::new(programs.join("python"));
     script
