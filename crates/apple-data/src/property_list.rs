@@ -112,6 +112,22 @@ mod tests {
     }
 
     #[test]
+    fn a_date_that_cannot_be_written_is_refused() {
+        let xml = |date| format!("<plist><date>{date}</date></plist>");
+        assert!(parse(xml("9999-12-31T23:59:59Z").as_bytes()).is_some());
+        assert!(parse(xml("9999-12-31T23:59:59-01:00").as_bytes()).is_none());
+
+        let binary = |years_before_1970: u64| {
+            let date = std::time::UNIX_EPOCH - std::time::Duration::from_hours(years_before_1970 * 365 * 24);
+            let mut bytes = Vec::new();
+            Value::Date(date.into()).to_writer_binary(&mut bytes).unwrap();
+            bytes
+        };
+        assert!(parse(&binary(1_900)).is_some());
+        assert!(parse(&binary(2_000)).is_none());
+    }
+
+    #[test]
     fn a_small_list_cannot_unpack_into_a_huge_one() {
         // Each array holds the next one twice.
         let doubling = |levels: u8| {
