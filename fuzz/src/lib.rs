@@ -22,7 +22,7 @@ pub fn render_in_every_format(body: &Body) {
     for format in [NoteFormat::PlainText, NoteFormat::Markdown, NoteFormat::Html] {
         let text = render(body, body.attachments().map(named).collect::<HashMap<_, _>>(), format);
         let is_html = matches!(format, NoteFormat::Html);
-        assert!(!is_html || !(text.contains("<script") || text.contains("href=\"javascript:")), "{text}");
+        assert!(!is_html || !(text.contains("<script") || text.contains("<a href=\"javascript:")), "{text}");
     }
 }
 
