@@ -6,7 +6,7 @@ use jiff::ToSpan;
 use jiff::civil::date;
 use serde_json::{Value, json};
 
-use crate::{Mac, column};
+use crate::apple_apps::{Mac, column};
 
 impl Mac {
     fn create_event(&self, fields: Value) -> Value {

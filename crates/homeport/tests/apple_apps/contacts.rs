@@ -3,7 +3,7 @@
 use homeport_apple_apps::contacts::{Card, Entry, Image, ListKey, TextKey, Value};
 use serde_json::json;
 
-use crate::Mac;
+use crate::apple_apps::Mac;
 
 impl Mac {
     fn add_card(&self, id: &str, texts: &[(TextKey, &str)], phone: &str) {

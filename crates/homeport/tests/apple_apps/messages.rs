@@ -7,10 +7,10 @@ use homeport_apple_apps::messages::AppleMessages;
 use homeport_core::ErrorKind;
 use homeport_core::messages::MessageSender;
 
-use crate::fakes::Fake;
-use crate::fakes::apps::Apps;
-use crate::fakes::privacy::Grants;
-use crate::{SCRIPT_DEADLINE, scripts};
+use crate::apple_apps::fakes::Fake;
+use crate::apple_apps::fakes::apps::Apps;
+use crate::apple_apps::fakes::privacy::Grants;
+use crate::apple_apps::{SCRIPT_DEADLINE, scripts};
 
 const TOMAS: &str = "+12025550142";
 

@@ -9,8 +9,8 @@ use homeport_server::Answer;
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::fakes::apps::{Folder, Note};
-use crate::{Mac, column};
+use crate::apple_apps::fakes::apps::{Folder, Note};
+use crate::apple_apps::{Mac, column};
 
 const SAVED: Timestamp = Timestamp::constant(1_790_000_000, 0);
 /// A checklist and a bulleted list look the same to a script.

@@ -4,7 +4,7 @@ use homeport_apple_apps::components::Components;
 use homeport_apple_apps::event_kit::StoredAlarm;
 use serde_json::json;
 
-use crate::{Mac, column};
+use crate::apple_apps::{Mac, column};
 
 #[test]
 fn a_due_date_gets_no_time_and_midnight_stays_one() {

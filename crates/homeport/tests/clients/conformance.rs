@@ -1,6 +1,6 @@
 //! The scenarios of the official conformance suite that fit any server. The rest need the suite's own tools.
 
-use crate::{MODERN, beside, mac, node, served};
+use crate::clients::{MODERN, beside, mac, node, served};
 
 const IN_BOTH: [&str; 4] =
     ["tools-list", "prompts-list", "server-sse-multiple-streams", "dns-rebinding-protection"];

@@ -3,8 +3,8 @@
 use homeport_testkit::{Home, ToolReply};
 use serde_json::Value;
 
-use crate::scenes::manage_a_calendar_and_a_reminder;
-use crate::{mac, node, served, variables};
+use crate::clients::scenes::manage_a_calendar_and_a_reminder;
+use crate::clients::{mac, node, served, variables};
 
 #[test]
 #[ignore = "needs the MCP Inspector"]

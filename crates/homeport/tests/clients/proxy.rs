@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use homeport_testkit::Daemon;
 
-use crate::{LOGIN, PHONE, PREFIX};
+use crate::clients::{LOGIN, PHONE, PREFIX};
 
 pub struct Proxy {
     pub url: String,

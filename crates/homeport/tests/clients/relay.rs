@@ -6,10 +6,10 @@ use std::process::{Command, Stdio};
 use homeport_testkit::{Home, Session, ToolReply};
 use serde_json::{Value, json};
 
-use crate::proxy::Proxy;
-use crate::scenes::{LongCall, echo, manage_a_calendar_and_a_reminder};
-use crate::tickets::{asked, assert_ran, run_echo};
-use crate::{has_run, mac, modern, served};
+use crate::clients::proxy::Proxy;
+use crate::clients::scenes::{LongCall, echo, manage_a_calendar_and_a_reminder};
+use crate::clients::tickets::{asked, assert_ran, run_echo};
+use crate::clients::{has_run, mac, modern, served};
 
 fn relay(home: &Home, proxy: &Proxy) -> Command {
     let mut command = home.command();

@@ -3,7 +3,7 @@
 use homeport_testkit::{Home, ToolReply};
 use serde_json::{Value, json};
 
-use crate::{policy, wait_for};
+use crate::clients::{policy, wait_for};
 
 pub fn manage_a_calendar_and_a_reminder(home: &Home, mut call: impl FnMut(&str, Value) -> ToolReply) {
     let on_disk = |folder| String::from_utf8(home.files(folder).into_values().flatten().collect()).unwrap();

@@ -9,9 +9,9 @@ use std::sync::mpsc;
 use homeport_testkit::{Home, ToolReply, required_variable};
 use serde_json::{Map, Value, json};
 
-use crate::proxy::{Proxy, next_request};
-use crate::scenes::{LongCall, echo, manage_a_calendar_and_a_reminder};
-use crate::{LOGIN, MODERN, beside, has_run, mac, node, policy, served, variables, wait_for};
+use crate::clients::proxy::{Proxy, next_request};
+use crate::clients::scenes::{LongCall, echo, manage_a_calendar_and_a_reminder};
+use crate::clients::{LOGIN, MODERN, beside, has_run, mac, node, policy, served, variables, wait_for};
 
 const TITLES: [&str; 2] = ["Tune the harp", "Restring the viola"];
 

@@ -3,8 +3,8 @@
 use homeport_testkit::{Daemon, Home, ToolReply};
 use serde_json::{Value, json};
 
-use crate::scenes::echo;
-use crate::{MODERN, PHONE, TABLET, has_run, mac, modern};
+use crate::clients::scenes::echo;
+use crate::clients::{MODERN, PHONE, TABLET, has_run, mac, modern};
 
 /// The parameters of a `shortcuts_run`, which bring the owner's yes if there is a ticket.
 pub fn run_echo(input: &str, ticket: Option<&Value>) -> Value {

@@ -7,8 +7,9 @@ use std::process::Stdio;
 use homeport_testkit::mock;
 use serde_json::json;
 
-use crate::servers::Server;
-use crate::{PASSWORD, agenda, on_both_servers, protocol};
+use crate::dav::servers::Server;
+use crate::dav::servers::on_both_servers;
+use crate::dav::{PASSWORD, agenda, protocol};
 
 on_both_servers!(one_command_sets_up_all_three_apps);
 

@@ -4,8 +4,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::servers::{Kind, Server, program};
-use crate::{PASSWORD, agenda, event, eventually, home_for, march, on_both_servers, text};
+use crate::dav::servers::on_both_servers;
+use crate::dav::servers::{Kind, Server, program};
+use crate::dav::{PASSWORD, agenda, event, eventually, home_for, march, text};
 
 on_both_servers!(
     the_selftest_passes,

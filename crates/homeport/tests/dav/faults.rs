@@ -4,8 +4,9 @@ use homeport_testkit::mock::{self, Request, response, response_with};
 use homeport_testkit::{Home, Session};
 use serde_json::{Value, json};
 
-use crate::servers::{Kind, Server, request};
-use crate::{PASSWORD, agenda, event, eventually, home_for, march, on_both_servers, rows, text};
+use crate::dav::servers::on_both_servers;
+use crate::dav::servers::{Kind, Server, request};
+use crate::dav::{PASSWORD, agenda, event, eventually, home_for, march, rows, text};
 
 on_both_servers!(
     a_concurrent_edit_is_never_overwritten,

@@ -3,8 +3,8 @@
 use homeport_testkit::mock::{self, Request, response, response_with};
 use serde_json::{Value, json};
 
-use crate::servers::AUTHORIZATION;
-use crate::{PASSWORD, agenda, event, home_for, march, rows, text};
+use crate::dav::servers::AUTHORIZATION;
+use crate::dav::{PASSWORD, agenda, event, home_for, march, rows, text};
 
 /// An account with one calendar, which gives its two events on two pages. Its XML uses prefixes unlike Homeport's.
 pub fn account(request: &Request) -> Vec<u8> {

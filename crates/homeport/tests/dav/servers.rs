@@ -8,7 +8,7 @@ use homeport_testkit::mock::Request;
 use homeport_testkit::required_variable;
 use tempfile::TempDir;
 
-use crate::{PASSWORD, eventually};
+use crate::dav::{PASSWORD, eventually};
 
 /// `test`, a colon and the password, in Base64.
 pub const AUTHORIZATION: &str = "Basic dGVzdDpzw6lzYW1lOiBvcGVu";
@@ -112,11 +112,10 @@ pub fn request(method: &str, path: &str, body: &str) -> Request {
 }
 
 /// Makes a test for each server from a function that takes one.
-#[macro_export]
 macro_rules! on_both_servers {
     ($($name:ident),* $(,)?) => {$(
         mod $name {
-            use $crate::servers::{Kind, Server};
+            use $crate::dav::servers::{Kind, Server};
 
             #[test]
             #[ignore = "needs Radicale"]
@@ -132,3 +131,4 @@ macro_rules! on_both_servers {
         }
     )*};
 }
+pub(super) use on_both_servers;

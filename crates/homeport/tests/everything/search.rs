@@ -6,7 +6,7 @@ use homeport_testkit::home;
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use serde_json::{Value, json};
 
-use crate::{library, text_column};
+use crate::everything::{library, text_column};
 
 #[test]
 fn one_search_covers_every_app_and_each_id_opens_its_item() {

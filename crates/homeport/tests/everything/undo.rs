@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use homeport_testkit::{Home, Session, home};
 use serde_json::{Value, json};
 
-use crate::text_column;
+use crate::everything::text_column;
 
 const EXPORT: &str = "BEGIN:VCALENDAR\nX-KEPT:yes\nBEGIN:VEVENT\nUID:a\nSUMMARY:Choir\nDTSTART:20270301T180000Z\nRRULE:FREQ=DAILY;COUNT=9\nEND:VEVENT\n\
     BEGIN:VEVENT\nUID:b\nSUMMARY:Dentist\nX-ODD:1\nDTSTART:20270302T090000Z\nEND:VEVENT\n\

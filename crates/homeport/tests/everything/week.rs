@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 use serde_json::{Value, json};
 
-use crate::library;
+use crate::everything::library;
 
 #[test]
 fn whose_birthday_is_coming() {

@@ -5,7 +5,7 @@ use homeport_core::source::{Source, Status};
 use homeport_server::{Caller, Outcome, Server, Settings, Sources, Transport, Unattended};
 use serde_json::json;
 
-use crate::{PHONE, enrolled, titles};
+use crate::faults::{PHONE, enrolled, titles};
 
 #[test]
 fn two_processes_and_an_editor_share_one_folder() {

@@ -7,7 +7,7 @@ use std::process::Command;
 use homeport_testkit::home;
 use serde_json::json;
 
-use crate::titles;
+use crate::faults::titles;
 
 const PAGE: u64 = 4_096;
 

@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 use homeport_testkit::{Daemon, Home, ToolReply};
 use serde_json::{Value, json};
 
-use crate::{PHONE, enrolled};
+use crate::faults::{PHONE, enrolled};
 
 /// Occurrences, renamed occurrences, cards, their numbers, reminders in the first list, in the second, and lists.
 type Seen = [usize; 7];

@@ -8,7 +8,7 @@ use homeport_testkit::Session;
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use serde_json::json;
 
-use crate::enrolled;
+use crate::faults::enrolled;
 
 const MEMORY_CAP: u64 = 256 << 20;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use homeport_testkit::{Home, home};
 use serde_json::json;
 
-use crate::titles;
+use crate::faults::titles;
 
 fn restored(format: &str) -> Home {
     fn copy(from: &Path, home: &Home, relative: &Path) {

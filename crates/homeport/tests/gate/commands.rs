@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use homeport_testkit::{Home, home};
 use serde_json::{Value, json};
 
-use crate::{stderr_of_failure, stdout};
+use crate::gate::{stderr_of_failure, stdout};
 
 fn policy(home: &Home) -> Value {
     serde_json::from_slice(&fs::read(home.path("policy.json")).unwrap()).unwrap()

@@ -4,7 +4,7 @@ use std::net::TcpStream;
 use homeport_testkit::{ToolReply, home};
 use serde_json::json;
 
-use crate::{PHONE, call_line, phone_with, piped, stderr_of_failure};
+use crate::gate::{PHONE, call_line, phone_with, piped, stderr_of_failure};
 
 const FROM_PHONE: (&str, &str) = ("X-Forwarded-For", PHONE);
 const STREAMS: (&str, &str) = ("Accept", "application/json, text/event-stream");
@@ -139,7 +139,7 @@ fn another_account_on_this_machine_is_refused() {
     let curl =
         ["curl", "-s", "--noproxy", "*", "-H", "X-Forwarded-For: 100.64.0.2", "-d", INITIALIZE, &daemon.url];
     let run = |words: &[&str]| {
-        crate::stdout(&std::process::Command::new(words[0]).args(&words[1..]).output().unwrap())
+        crate::gate::stdout(&std::process::Command::new(words[0]).args(&words[1..]).output().unwrap())
     };
     let as_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"];
     let sudo: &[&str] = if run(&["id", "-u"]).trim() == "0" { &[] } else { &["sudo", "-n"] };

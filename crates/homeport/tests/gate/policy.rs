@@ -1,7 +1,7 @@
 use homeport_testkit::home;
 use serde_json::json;
 
-use crate::{PHONE, phone_with, stdout};
+use crate::gate::{PHONE, phone_with, stdout};
 
 #[test]
 fn the_policy_is_read_again_and_fails_closed() {

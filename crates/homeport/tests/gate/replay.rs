@@ -1,7 +1,7 @@
 use homeport_testkit::home;
 use serde_json::json;
 
-use crate::{PHONE, phone_with};
+use crate::gate::{PHONE, phone_with};
 
 #[test]
 fn a_repeated_key_answers_again_without_acting_even_after_a_restart() {

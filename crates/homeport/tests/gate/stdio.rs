@@ -1,7 +1,7 @@
 use homeport_testkit::{ToolReply, home};
 use serde_json::{Value, json};
 
-use crate::{call_line, piped};
+use crate::gate::{call_line, piped};
 
 #[test]
 fn piped_requests_are_all_answered_in_order_with_no_handshake() {

@@ -3,7 +3,7 @@
 use homeport_testkit::{Home, home};
 use serde_json::{Value, json};
 
-use crate::{PHONE, phone_with, stdout};
+use crate::gate::{PHONE, phone_with, stdout};
 
 const TRUSTED: [&str; 3] = ["bridge_ping", "messages_send", "shortcuts_build"];
 const SECRET: &str = "zanzibar";

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Desk, assert_holds, event};
+use crate::icalendar::support::{Desk, assert_holds, event};
 
 #[test]
 fn an_all_day_event_stays_on_its_day_in_every_zone() {

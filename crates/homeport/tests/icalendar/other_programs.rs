@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde_json::{Value, json};
 
-use crate::support::Desk;
+use crate::icalendar::support::Desk;
 
 /// An instant in UTC, or a date, moved on by `days`.
 fn plain(moment: &Value, days: i64) -> String {

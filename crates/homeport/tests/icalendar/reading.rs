@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Desk, calendar, event};
+use crate::icalendar::support::{Desk, calendar, event};
 
 const BUDGET_REVIEW: &str =
     "SUMMARY:Budget review\nDTSTART:20270503T100000Z\nDURATION:PT1H\nRRULE:FREQ=WEEKLY;COUNT=3";

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Desk, assert_holds, todo};
+use crate::icalendar::support::{Desk, assert_holds, todo};
 
 fn listed(desk: &mut Desk, status: &str) -> Vec<Value> {
     desk.call("reminders_query", json!({"status": status}))["reminders"]

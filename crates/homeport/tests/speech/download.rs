@@ -5,7 +5,7 @@ use std::fs;
 use homeport_testkit::Home;
 use homeport_testkit::mock::{Server, response};
 
-use crate::{home_with, whisper};
+use crate::speech::{home_with, whisper};
 
 fn fetch(home: &Home) -> Result<(), String> {
     let output = home.run(&["model", "fetch"]);

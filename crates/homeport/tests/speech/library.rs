@@ -4,7 +4,7 @@ use homeport_invented::recordings::{Memo, write_library};
 use homeport_testkit::column;
 use serde_json::json;
 
-use crate::{home_with, wav};
+use crate::speech::{home_with, wav};
 
 fn memo(file: &str, day: u8, transcript: Option<&str>) -> Memo {
     Memo::new(file, format!("2026-03-{day:02}T10:00:00Z").parse().unwrap(), transcript)

@@ -7,7 +7,7 @@ use std::process::Command;
 use homeport_testkit::{Home, home, required_variable};
 use serde_json::{Value, json};
 
-use crate::home_with;
+use crate::speech::home_with;
 
 /// Downloaded as a user would, and kept between runs.
 pub fn model_folder(size: &str) -> PathBuf {

@@ -3,7 +3,7 @@
 use homeport_testkit::Home;
 use serde_json::{Value, json};
 
-use crate::{assert_has, assert_refused, column, home_in, merged, put};
+use crate::agenda::{assert_has, assert_refused, column, home_in, merged, put};
 
 fn busy_thursday() -> Home {
     let home = home_in("UTC");

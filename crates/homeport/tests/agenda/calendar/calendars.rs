@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{create, events};
-use crate::{assert_has, assert_refused, column, home_in, ids, put, stored};
+use crate::agenda::{assert_has, assert_refused, column, home_in, ids, put, stored};
 
 #[test]
 fn a_shared_title_is_an_error_that_lists_the_ids() {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{create, events};
-use crate::{assert_has, assert_refused, column, home_in, merged, put, stored};
+use crate::agenda::{assert_has, assert_refused, column, home_in, merged, put, stored};
 
 #[test]
 fn an_all_day_event_stays_on_its_day_in_every_zone() {

@@ -12,7 +12,7 @@ use homeport_testkit::Home;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
-use crate::{home_in, ids, put, stored};
+use crate::agenda::{home_in, ids, put, stored};
 
 const GUESTS: &str =
     "ORGANIZER:mailto:me@example.org|ATTENDEE:mailto:me@example.org|ATTENDEE:mailto:Ana@example.org";

@@ -4,7 +4,7 @@ use homeport_testkit::Session;
 use serde_json::{Value, json};
 
 use super::{create, events};
-use crate::{assert_has, assert_refused, column, home_in, merged, put};
+use crate::agenda::{assert_has, assert_refused, column, home_in, merged, put};
 
 /// Tuesday evenings from 2 March, with no end. Returns the id.
 fn pottery(session: &mut Session) -> Value {

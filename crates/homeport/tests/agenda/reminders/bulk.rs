@@ -4,7 +4,7 @@ use homeport_testkit::Home;
 use serde_json::json;
 
 use super::in_list;
-use crate::{assert_has, assert_refused, column, home_in, ids, merged, put};
+use crate::agenda::{assert_has, assert_refused, column, home_in, ids, merged, put};
 
 fn filled() -> Home {
     let home = home_in("UTC");

@@ -4,7 +4,7 @@ use homeport_testkit::Home;
 use serde_json::{Value, json};
 
 use super::{create, in_list};
-use crate::{assert_has, assert_refused, column, home_in, ids, merged, put};
+use crate::agenda::{assert_has, assert_refused, column, home_in, ids, merged, put};
 
 #[test]
 fn lists_are_created_renamed_merged_and_deleted() {

@@ -3,7 +3,7 @@
 use homeport_testkit::Home;
 use serde_json::json;
 
-use crate::{assert_has, assert_refused, column, home_in, ids, put};
+use crate::agenda::{assert_has, assert_refused, column, home_in, ids, put};
 
 fn filled() -> Home {
     let home = home_in("UTC");

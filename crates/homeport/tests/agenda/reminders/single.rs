@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{create, in_list};
-use crate::{assert_has, assert_refused, column, home_in, merged, stored};
+use crate::agenda::{assert_has, assert_refused, column, home_in, merged, stored};
 
 #[test]
 fn a_due_date_gains_no_time_and_is_not_overdue_on_its_day() {

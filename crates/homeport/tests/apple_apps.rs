@@ -23,11 +23,11 @@ use homeport_testkit::column;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::fakes::Fake;
-use crate::fakes::apps::Apps;
-use crate::fakes::contacts::AddressBook;
-use crate::fakes::event_kit::Calendars;
-use crate::fakes::privacy::Grants;
+use crate::apple_apps::fakes::Fake;
+use crate::apple_apps::fakes::apps::Apps;
+use crate::apple_apps::fakes::contacts::AddressBook;
+use crate::apple_apps::fakes::event_kit::Calendars;
+use crate::apple_apps::fakes::privacy::Grants;
 
 const SCRIPT_DEADLINE: Duration = Duration::from_secs(2);
 

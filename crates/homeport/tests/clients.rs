@@ -25,7 +25,7 @@ const MODERN: &str = "2026-07-28";
 /// Has a stand-in for Apple's `shortcuts`, two enrolled devices, and no shortcut allowed.
 fn mac() -> Home {
     let home = home!();
-    home.program("stand-in/shortcuts", include_str!("../shortcuts/stand-in.sh"));
+    home.program("stand-in/shortcuts", include_str!("shortcuts/stand-in.sh"));
     home.config("[shortcuts]\nprogram = \"stand-in/shortcuts\"").policy(policy(&[]));
     home
 }

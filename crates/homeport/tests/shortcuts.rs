@@ -12,7 +12,7 @@ const IDENTIFIER: &str = "0A1B2C3D-0000-4000-8000-00000000000F";
 
 fn mac() -> Home {
     let home = home!();
-    home.program("stand-in/shortcuts", include_str!("stand-in.sh"));
+    home.program("stand-in/shortcuts", include_str!("shortcuts/stand-in.sh"));
     home.config("[shortcuts]\nprogram = \"stand-in/shortcuts\"");
     home
 }

@@ -1,0 +1,20 @@
+//! Every test of the whole product, linked as one program.
+
+mod agenda;
+mod apple_apps;
+mod clients;
+mod contacts;
+mod dav;
+mod everything;
+mod faults;
+mod folders;
+mod gate;
+mod icalendar;
+mod install;
+mod messages;
+mod notes;
+mod organizer;
+mod selftest;
+mod shortcuts;
+mod speech;
+mod voicememos;
