@@ -11,7 +11,7 @@ use crate::Outcome;
 use crate::worker::Worker;
 
 /// Long enough for macOS to answer from its records, too short to hold a call for a prompt that nobody sees.
-const PROMPT_PATIENCE: Duration = Duration::from_secs(5);
+const PROMPT_TIMEOUT: Duration = Duration::from_secs(5);
 const PROBE_DEADLINE: Duration = Duration::from_secs(2);
 
 pub trait Privacy: Send + Sync {
@@ -145,9 +145,9 @@ impl Access {
     }
 
     /// Raises the prompt, if there is one to raise, and waits for the answer.
-    pub fn request(&self, patience: Duration) -> Status {
+    pub fn request(&self, timeout: Duration) -> Status {
         let permission = self.permission;
-        match self.prompter.run(patience, move |privacy| privacy.request(permission)) {
+        match self.prompter.run(timeout, move |privacy| privacy.request(permission)) {
             Ok(true) => {
                 self.answered_yes.store(true, Ordering::SeqCst);
                 Status::Ok(String::new())
@@ -158,7 +158,7 @@ impl Access {
 
     pub(crate) fn check(&self) -> Result<()> {
         if self.authorization() == Authorization::NotDetermined {
-            self.request(PROMPT_PATIENCE);
+            self.request(PROMPT_TIMEOUT);
         }
         self.check_without_asking()
     }

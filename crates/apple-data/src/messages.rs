@@ -19,7 +19,7 @@ use std::path::PathBuf;
 
 use homeport_core::Result;
 use homeport_core::hidden::Hidden;
-use homeport_core::messages::roster::{Roster, Sieve};
+use homeport_core::messages::roster::{ChatFilter, Roster};
 use homeport_core::messages::{Delivery, Latest, Message, MessageSource, Position, Selection, Who};
 use homeport_core::phone::Region;
 use homeport_core::search::Relevance;
@@ -58,7 +58,7 @@ impl ChatDatabase {
         &self,
         selection: &Selection<'_>,
         needs_words: bool,
-        sieve: impl Fn(&Roster) -> Sieve<'_>,
+        sieve: impl Fn(&Roster) -> ChatFilter<'_>,
         pick: impl FnOnce(&Scan<'_>) -> T,
     ) -> Result<T> {
         let window = selection.visible_window();

@@ -25,16 +25,16 @@ pub struct Hidden {
     pub sealed: HashSet<String>,
 }
 
-/// Names or ids from the policy. They are compared by their [`essence`], so a slip hides more, never less.
+/// Names or ids from the policy. They are compared by their [`normalized_name`], so a slip hides more, never less.
 #[derive(Debug, Clone, Default)]
 pub struct Names {
     folded: Vec<String>,
-    essences: HashSet<String>,
+    normalized: HashSet<String>,
 }
 
 impl Names {
     pub fn contains(&self, name: &str) -> bool {
-        !self.is_empty() && self.essences.contains(&essence(name))
+        !self.is_empty() && self.normalized.contains(&normalized_name(name))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -50,13 +50,13 @@ impl Names {
 impl<S: AsRef<str>> FromIterator<S> for Names {
     fn from_iter<I: IntoIterator<Item = S>>(names: I) -> Self {
         let folded: Vec<String> = names.into_iter().map(|name| fold(name.as_ref().trim())).collect();
-        Self { essences: folded.iter().map(|name| essence(name)).collect(), folded }
+        Self { normalized: folded.iter().map(|name| normalized_name(name)).collect(), folded }
     }
 }
 
 /// A name without its case, accents, emoji, outer punctuation and repeated spaces. One that holds nothing else is
 /// only folded.
-pub fn essence(name: &str) -> String {
+pub fn normalized_name(name: &str) -> String {
     let is_emoji = |c| matches!(c, '\u{20E3}' | '\u{2190}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FAFF}' | '\u{E0020}'..='\u{E007F}');
     let folded = fold(name.trim());
     let words =

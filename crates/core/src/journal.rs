@@ -42,12 +42,12 @@ pub trait Restore {
     }
 
     /// Whether `current` came of an unfinished write of `intended`, which a server may store in its own words.
-    fn came_of(&self, current: Option<&[u8]>, intended: Option<&[u8]>) -> bool {
+    fn resulted_from(&self, current: Option<&[u8]>, intended: Option<&[u8]>) -> bool {
         current == intended
     }
 
     /// The same for keys whose states can change with one another's, such as those of one file's items.
-    fn holder_of(&self, key: &str) -> String {
+    fn conflict_group(&self, key: &str) -> String {
         key.to_owned()
     }
 }

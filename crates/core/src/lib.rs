@@ -2,6 +2,7 @@
 
 pub mod alarm;
 pub mod availability;
+pub mod cache;
 pub mod calendar;
 pub mod collection;
 pub mod contacts;
@@ -25,4 +26,4 @@ pub mod time;
 
 mod error;
 
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, OrLog, Result};

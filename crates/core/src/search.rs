@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use memchr::memmem::Finder;
 
-use self::sketch::{Runs, Sketch};
+use self::sketch::{GramFilter, Runs};
 use crate::text::{first_chars, fold, fold_into, unfolded_offset};
 use crate::{Error, Result};
 
@@ -27,12 +27,12 @@ pub trait Searchable {
 #[derive(Debug)]
 pub struct Folded {
     text: Box<str>,
-    sketch: Sketch,
+    sketch: GramFilter,
 }
 
 impl From<String> for Folded {
     fn from(text: String) -> Self {
-        Self { sketch: Sketch::of(&text), text: text.into() }
+        Self { sketch: GramFilter::of(&text), text: text.into() }
     }
 }
 
@@ -55,7 +55,7 @@ impl Deref for Folded {
 pub trait Haystack {
     fn text(&self) -> &str;
 
-    fn sketch(&self) -> Option<&Sketch> {
+    fn sketch(&self) -> Option<&GramFilter> {
         None
     }
 }
@@ -65,7 +65,7 @@ impl Haystack for Folded {
         self
     }
 
-    fn sketch(&self) -> Option<&Sketch> {
+    fn sketch(&self) -> Option<&GramFilter> {
         Some(&self.sketch)
     }
 }

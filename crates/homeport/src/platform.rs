@@ -84,13 +84,13 @@ pub fn compile_scripts() -> Vec<(&'static str, Result<()>)> {
 }
 
 /// Raises the permission's prompt, if it is due, and waits for the answer.
-pub fn request(permission: Permission, patience: Duration) -> Option<Status> {
+pub fn request(permission: Permission, timeout: Duration) -> Option<Status> {
     let mac = native::frameworks()?;
     // macOS asks about automating an app only while it runs. The state that follows says whether this worked.
     if let Some(script) = Script::ALL.into_iter().find(|script| script.permission() == permission) {
-        let _ = mac.scripts.wake(script, patience);
+        let _ = mac.scripts.wake(script, timeout);
     }
-    Some(Access::new(permission, mac.privacy).request(patience))
+    Some(Access::new(permission, mac.privacy).request(timeout))
 }
 
 /// The bundle that this program runs from, if it does.

@@ -25,7 +25,7 @@ use objc2_foundation::{NSArray, NSError, NSTimeZone};
 use crate::foundation::{array, date, fault, guarded, instant, items, nullable, observe, string, text};
 
 /// Frees the thread if a fetch never completes; its caller's own deadline passes first.
-const FETCH_PATIENCE: Duration = Duration::from_secs(60);
+const FETCH_TIMEOUT: Duration = Duration::from_secs(60);
 
 struct Store(Outcome<Retained<EKEventStore>>);
 
@@ -157,7 +157,7 @@ impl EventKit for Store {
                 let predicate = store.predicateForRemindersInCalendars(only(store, list_id)?.as_deref());
                 nullable!(AnyObject, store, fetchRemindersMatchingPredicate: &*predicate, completion: &*completion)
             };
-            receiver.recv_timeout(FETCH_PATIENCE).unwrap_or_else(|_| {
+            receiver.recv_timeout(FETCH_TIMEOUT).unwrap_or_else(|_| {
                 request.inspect(|request| unsafe { store.cancelFetchRequest(request) });
                 Err(Fault::TimedOut)
             })

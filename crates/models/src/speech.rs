@@ -31,7 +31,7 @@ use parking_lot::Mutex;
 pub use self::audio::duration_seconds;
 use self::cache::Cache;
 use self::checkpoint::Checkpoint;
-use self::network::{Hearing, Network};
+use self::network::{Network, SpeechModel};
 pub use self::published::{HUB, Size};
 use self::vocabulary::Vocabulary;
 
@@ -63,7 +63,7 @@ pub enum Origin {
 }
 
 struct Model {
-    network: Box<dyn Hearing>,
+    network: Box<dyn SpeechModel>,
     vocabulary: Vocabulary,
     mel_bands: usize,
 }
@@ -126,7 +126,7 @@ impl Whisper {
 use self::gpu::on_metal;
 
 #[cfg(not(all(target_os = "macos", target_arch = "aarch64")))]
-fn on_metal(_: &Checkpoint, _: &[(usize, usize)], _: Observer<'_>) -> Option<Box<dyn Hearing>> {
+fn on_metal(_: &Checkpoint, _: &[(usize, usize)], _: Observer<'_>) -> Option<Box<dyn SpeechModel>> {
     None
 }
 

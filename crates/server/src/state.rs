@@ -163,10 +163,10 @@ impl State {
     }
 
     /// A lock shared with other processes. `None` if it stays taken.
-    pub fn lock(&self, name: &str, patience: Duration) -> Result<Option<files::Lock>> {
+    pub fn lock(&self, name: &str, timeout: Duration) -> Result<Option<files::Lock>> {
         let path = self.home.join("locks").join(name);
         files::open_private(&path)
-            .and_then(|file| files::Lock::acquire(file, patience))
+            .and_then(|file| files::Lock::acquire(file, timeout))
             .map_err(|cause| files::failure("lock", &path, &cause))
     }
 

@@ -12,7 +12,7 @@ use std::path::Path;
 pub use atomic::{
     STAGING_PREFIX, create_new, remove, remove_if_abandoned, replace, staging_name, swap_if, sync_folder_of,
 };
-use homeport_core::{Error, Result};
+use homeport_core::{Error, ErrorKind, Result};
 pub use lock::Lock;
 use rustix::fs::OFlags;
 use serde::de::DeserializeOwned;
@@ -21,6 +21,7 @@ pub use stamp::{Stamp, Stamped};
 pub const MAX_SETTINGS_BYTES: u64 = 16 << 20;
 
 /// An error that names the path, the cause and the next step.
+#[track_caller]
 pub fn failure(verb: &str, path: &Path, cause: &io::Error) -> Error {
     let next = match cause.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "Free some disk space, then try again.",
@@ -28,6 +29,7 @@ pub fn failure(verb: &str, path: &Path, cause: &io::Error) -> Error {
         _ => "Check the path, then try again.",
     };
     Error::unavailable(format!("Cannot {verb} {}: {cause}. {next}", path.display()))
+        .with_code(cause.raw_os_error())
 }
 
 /// A regular file's bytes, or `None` if nothing is there.
@@ -97,4 +99,16 @@ pub fn open_private(path: &Path) -> io::Result<File> {
         let _ = path.parent().map(create_private_folder);
         open()
     })
+}
+
+/// The secret in a file that is made on first use, for digests that nobody can test a guess against.
+pub fn secret(path: &Path) -> Result<Vec<u8>> {
+    if !path.exists() {
+        path.parent().map(create_private_folder).transpose()?;
+        match create_new(path, crate::random_hex(16).as_bytes()) {
+            Err(error) if error.kind() != ErrorKind::Conflict => return Err(error),
+            _ => {}
+        }
+    }
+    read(path, MAX_SETTINGS_BYTES)?.ok_or_else(|| failure("read", path, &io::ErrorKind::NotFound.into()))
 }

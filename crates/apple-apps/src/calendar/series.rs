@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::details::Details;
 use super::reading::{self, REACH};
-use super::writing::{Aim, Editor};
+use super::writing::{Editor, SaveTarget};
 use crate::event_kit::{Pick, Span, StoredEvent};
 use crate::state;
 
@@ -142,7 +142,7 @@ impl Editor<'_> {
         state::begin(journal, &key.text(), now.as_ref(), wanted.as_ref())?;
         let Some(mut wanted) = wanted else {
             if now.is_some() {
-                self.remove(&self.aim(&key.id, Target::Whole)?)?;
+                self.remove(&self.save_target(&key.id, Target::Whole)?)?;
             }
             return self.finish(key, journal);
         };
@@ -153,11 +153,15 @@ impl Editor<'_> {
         let first = match &now {
             None => self.save(None, &wanted.first)?,
             Some(now) => {
-                let aim = self.aim(&key.id, Target::Whole)?;
+                let save_target = self.save_target(&key.id, Target::Whole)?;
                 // Deleting its first occurrence may move a series' start; moving that back would shift them all.
                 let lost_its_start =
                     wanted.slots.get(1..).is_some_and(|rest| !rest.is_empty() && rest == now.slots);
-                if lost_its_start { aim.event } else { self.save(Some((&aim, &now.first)), &wanted.first)? }
+                if lost_its_start {
+                    save_target.event
+                } else {
+                    self.save(Some((&save_target, &now.first)), &wanted.first)?
+                }
             }
         };
         let key = key.moved_to(&first.id);
@@ -182,12 +186,12 @@ impl Editor<'_> {
         present.sort_by_key(|(_, stored)| std::cmp::Reverse(stored.occurrence_date));
         for (slot, stored) in present {
             let is_edited = stored.is_detached || wanted.edited.iter().any(|(other, _)| *other == slot);
-            let aim = Aim::occurrence(stored, Span::ThisEvent);
+            let save_target = SaveTarget::occurrence(stored, Span::ThisEvent);
             if !wanted_slots.contains(&slot) {
-                self.remove(&aim)?;
+                self.remove(&save_target)?;
             } else if is_edited {
-                let current = Details::of(&aim.event, &self.mac_zone).without_rules();
-                self.save(Some((&aim, &current)), &wanted.in_slot(slot))?;
+                let current = Details::of(&save_target.event, &self.mac_zone).without_rules();
+                self.save(Some((&save_target, &current)), &wanted.in_slot(slot))?;
             }
         }
         Ok(gaps)

@@ -20,13 +20,13 @@ pub struct Editor<'a> {
 }
 
 /// The object to save or remove, and how far the change reaches.
-pub struct Aim {
+pub struct SaveTarget {
     pub event: StoredEvent,
     address: Address,
     span: Span,
 }
 
-impl Aim {
+impl SaveTarget {
     pub fn whole(first: StoredEvent) -> Self {
         let span = if first.repeats() { Span::FutureEvents } else { Span::ThisEvent };
         Self { address: Address::First(first.id.clone()), span, event: first }
@@ -79,21 +79,21 @@ impl Editor<'_> {
         patch: &EventPatch,
         journal: &mut dyn Journal,
     ) -> Result<StoredEvent> {
-        let aim = self.aim(id, target)?;
-        let mut current = Details::of(&aim.event, &self.mac_zone);
+        let save_target = self.save_target(id, target)?;
+        let mut current = Details::of(&save_target.event, &self.mac_zone);
         if matches!(target, Target::This(_)) {
             current = current.without_rules();
         }
         let wanted = current.patched(patch, self.zone, &self.mac_zone)?;
         // EventKit answers a save without changes with a failure that has no error.
         if current.setters(&wanted, &self.mac_zone).is_empty() {
-            return Ok(aim.event);
+            return Ok(save_target.event);
         }
         let key = Key::new(id, target);
         let before = self.series(&key)?;
         let intended = before.as_ref().map(|before| before.after_edit(target, &wanted));
         state::begin(journal, &key.text(), before.as_ref(), intended.as_ref())?;
-        let stored = self.save(Some((&aim, &current)), &wanted)?;
+        let stored = self.save(Some((&save_target, &current)), &wanted)?;
 
         let survives = reading::first(self.store, id)?.is_some();
         let successor = key.moved_to(stored.series_id());
@@ -110,19 +110,19 @@ impl Editor<'_> {
     }
 
     pub fn delete(&self, id: &str, target: Target, journal: &mut dyn Journal) -> Result<()> {
-        let aim = self.aim(id, target)?;
+        let save_target = self.save_target(id, target)?;
         let key = Key::new(id, target);
         let before = self.series(&key)?;
         let intended = before.as_ref().and_then(|before| before.after_removal(target));
         state::begin(journal, &key.text(), before.as_ref(), intended.as_ref())?;
-        self.remove(&aim)?;
+        self.remove(&save_target)?;
         let after = self.series(&key)?;
         if after == before {
             return Err(Error::unavailable(
                 "Calendar reported no error, but the event is still there. Delete it in Calendar.",
             ));
         }
-        if !aim.event.attendees.is_empty() {
+        if !save_target.event.attendees.is_empty() {
             journal.cannot_restore("the attendees, whom macOS does not let other apps invite");
         }
         if matches!(target, Target::This(_)) {
@@ -132,35 +132,38 @@ impl Editor<'_> {
     }
 
     /// Saves what differs between an event's details and `wanted`, or makes a new event.
-    pub fn save(&self, existing: Option<(&Aim, &Details)>, wanted: &Details) -> Result<StoredEvent> {
+    pub fn save(&self, existing: Option<(&SaveTarget, &Details)>, wanted: &Details) -> Result<StoredEvent> {
         let (address, span, setters) = match existing {
-            Some((aim, current)) => {
-                (Some(aim.address.clone()), aim.span, current.setters(wanted, &self.mac_zone))
+            Some((save_target, current)) => {
+                (Some(save_target.address.clone()), save_target.span, current.setters(wanted, &self.mac_zone))
             }
             None => (None, Span::ThisEvent, Details::blank().setters(wanted, &self.mac_zone)),
         };
-        if let Some((aim, _)) = existing.filter(|_| setters.is_empty()) {
-            return Ok(aim.event.clone());
+        if let Some((save_target, _)) = existing.filter(|_| setters.is_empty()) {
+            return Ok(save_target.event.clone());
         }
         let saved = self.store.write(move |kit| kit.save_event(address.as_ref(), &setters, span))?;
         // The saved object still holds what was set on it; only a new fetch shows what the store kept.
-        let is_one_of_many = span == Span::ThisEvent && existing.is_some_and(|(aim, _)| aim.is_occurrence());
+        let is_one_of_many =
+            span == Span::ThisEvent && existing.is_some_and(|(save_target, _)| save_target.is_occurrence());
         let first = reading::first(self.store, if is_one_of_many { saved.series_id() } else { &saved.id })?;
         match (first, existing) {
-            (Some(first), Some((aim, _))) if is_one_of_many => {
-                let slot = aim.event.slot(first.is_all_day, &self.mac_zone);
+            (Some(first), Some((save_target, _))) if is_one_of_many => {
+                let slot = save_target.event.slot(first.is_all_day, &self.mac_zone);
                 reading::in_slot(self.store, &first, slot, &self.mac_zone)
             }
             // A change to later occurrences that did not split the series leaves its start elsewhere.
-            (Some(first), Some((aim, _))) if aim.is_occurrence() && first.id == aim.event.series_id() => {
+            (Some(first), Some((save_target, _)))
+                if save_target.is_occurrence() && first.id == save_target.event.series_id() =>
+            {
                 Ok(saved)
             }
             (first, _) => Ok(first.unwrap_or(saved)),
         }
     }
 
-    pub fn remove(&self, aim: &Aim) -> Result<()> {
-        let (address, span) = (aim.address.clone(), aim.span);
+    pub fn remove(&self, save_target: &SaveTarget) -> Result<()> {
+        let (address, span) = (save_target.address.clone(), save_target.span);
         self.store.write(move |kit| kit.remove_event(&address, span))
     }
 
@@ -168,18 +171,18 @@ impl Editor<'_> {
         state::finish(journal, &key.text(), self.series(key)?.as_ref())
     }
 
-    pub fn aim(&self, id: &str, target: Target) -> Result<Aim> {
+    pub fn save_target(&self, id: &str, target: Target) -> Result<SaveTarget> {
         let first = reading::first(self.store, id)?.ok_or_else(|| self.store.gone())?;
         let (slot, span) = match target {
-            Target::Whole => return Ok(Aim::whole(first)),
+            Target::Whole => return Ok(SaveTarget::whole(first)),
             Target::This(slot) => (slot, Span::ThisEvent),
             Target::ThisAndFuture(slot) => (slot, Span::FutureEvents),
         };
-        Ok(Aim::occurrence(reading::in_slot(self.store, &first, slot, &self.mac_zone)?, span))
+        Ok(SaveTarget::occurrence(reading::in_slot(self.store, &first, slot, &self.mac_zone)?, span))
     }
 }
 
-impl Aim {
+impl SaveTarget {
     fn is_occurrence(&self) -> bool {
         matches!(self.address, Address::Occurrence { .. })
     }

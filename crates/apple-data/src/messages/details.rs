@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use homeport_core::hidden::Hidden;
-use homeport_core::messages::roster::Sieve;
+use homeport_core::messages::roster::ChatFilter;
 use homeport_core::messages::{Attachment, Message, Reaction};
 use rusqlite::Result;
 
@@ -19,7 +19,7 @@ const MAX_PARTS: i64 = 100;
 pub struct Details<'a> {
     pub reading: &'a Reading<'a>,
     pub catalog: &'a Catalog,
-    pub sieve: &'a Sieve<'a>,
+    pub sieve: &'a ChatFilter<'a>,
     pub hidden: &'a Hidden,
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use homeport_core::Result;
-use homeport_core::messages::roster::{Roster, Sieve};
+use homeport_core::messages::roster::{ChatFilter, Roster};
 use homeport_core::phone::Region;
 use parking_lot::Mutex;
 
@@ -73,7 +73,11 @@ impl Memory {
     }
 
     /// The first listing reads only the rows that it concerns and no words, since it may be the process's last.
-    pub fn for_listing(&self, sieve: impl Fn(&Roster) -> Sieve<'_>, dates: &Range<i64>) -> Result<Current> {
+    pub fn for_listing(
+        &self,
+        sieve: impl Fn(&Roster) -> ChatFilter<'_>,
+        dates: &Range<i64>,
+    ) -> Result<Current> {
         if self.is_index_wanted.swap(true, Ordering::Relaxed) {
             return self.with_words();
         }
@@ -123,7 +127,7 @@ impl Memory {
 fn candidates(
     reading: &Reading<'_>,
     catalog: &Catalog,
-    sieve: &Sieve<'_>,
+    sieve: &ChatFilter<'_>,
     dates: &Range<i64>,
 ) -> rusqlite::Result<Option<Vec<i64>>> {
     let in_chats = |chats| {

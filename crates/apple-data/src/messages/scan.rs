@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use homeport_core::messages::roster::Sieve;
+use homeport_core::messages::roster::ChatFilter;
 use homeport_core::parallel;
 use homeport_core::search::{Query, Relevance};
 
@@ -24,7 +24,7 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(index: &'a Index, sieve: &Sieve<'_>, dates: Range<i64>) -> Self {
+    pub fn new(index: &'a Index, sieve: &ChatFilter<'_>, dates: Range<i64>) -> Self {
         let is_kept = index.envelopes.counted.iter().map(|(envelope, _)| sieve.keeps(envelope)).collect();
         Self { index, is_kept, dates, query: None, show_codes: false }
     }

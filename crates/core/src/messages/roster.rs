@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Selection;
-use crate::hidden::{Hidden, essence};
+use crate::hidden::{Hidden, normalized_name};
 use crate::phone::{Region, could_be_national, is_number};
 use crate::text::fold;
 
@@ -82,7 +82,7 @@ struct Hider {
 }
 
 /// A selection's conditions on envelopes, worked out once.
-pub struct Sieve<'a> {
+pub struct ChatFilter<'a> {
     roster: &'a Roster,
     hider: Hider,
     hidden: Parties,
@@ -131,13 +131,13 @@ impl Roster {
         }
     }
 
-    pub fn sieve(&self, selection: &Selection<'_>) -> Sieve<'_> {
+    pub fn sieve(&self, selection: &Selection<'_>) -> ChatFilter<'_> {
         let hider = self.hider(selection.hidden);
         let hidden = match selection.hidden.chats.is_empty() {
             true => Parties::default(),
             false => self.parties(|key| hider.hides(key), true),
         };
-        Sieve {
+        ChatFilter {
             roster: self,
             people: selection.who.map(|who| self.people(who)),
             chats: selection.chat.map(|name| self.chats_called(name, &hidden)),
@@ -148,7 +148,7 @@ impl Roster {
     }
 
     /// Keeps the conversation that a message is in, on every service.
-    pub fn sieve_around(&self, envelope: &Envelope, hidden: &Hidden) -> Sieve<'_> {
+    pub fn sieve_around(&self, envelope: &Envelope, hidden: &Hidden) -> ChatFilter<'_> {
         let mut sieve = self.sieve(&Selection::all(hidden));
         match self.listed(envelope).next() {
             Some(Listed { keys, .. }) => {
@@ -166,11 +166,11 @@ impl Roster {
     }
 
     pub fn identifiers_of(&self, folded_name: &str) -> Vec<String> {
-        let wanted = essence(folded_name);
+        let wanted = normalized_name(folded_name);
         let is_named = |listed: &&Listed| {
             [&listed.folded_name, &listed.chat.identifier, &listed.chat.guid]
                 .iter()
-                .any(|name| !name.is_empty() && essence(name) == wanted)
+                .any(|name| !name.is_empty() && normalized_name(name) == wanted)
         };
         let named = self.chats.values().filter(is_named);
         named.map(|listed| listed.chat.identifier.clone()).collect()
@@ -266,7 +266,7 @@ impl Hider {
     }
 }
 
-impl Sieve<'_> {
+impl ChatFilter<'_> {
     pub fn keeps(&self, envelope: &Envelope) -> bool {
         let is_in = |chats: &HashSet<i64>| envelope.chats.iter().any(|chat| chats.contains(chat));
         let is_in_group = || self.roster.listed(envelope).any(|listed| listed.chat.is_group);

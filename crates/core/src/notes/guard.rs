@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::{Note, NoteFolder};
-use crate::hidden::{Hidden, essence};
+use crate::hidden::{Hidden, normalized_name};
 use crate::ordered::Ordered;
 use crate::source::{Shared, Warning};
 
@@ -63,14 +63,14 @@ impl<'a> Guard<'a> {
             if strictest.is_none() {
                 return Vec::new();
             }
-            let mut names = HashSet::from([path_essence(&folder.id)]);
+            let mut names = HashSet::from([normalized_path(&folder.id)]);
             for depth in 1..=folder.path.len() {
                 let line = &folder.path[..depth];
-                names.extend(ids_by_path.get(&(&*folder.account, line)).map(|id| path_essence(id)));
-                names.extend((0..depth).map(|top| path_essence(&line[top..].join("/"))));
-                names.insert(path_essence(&format!("{}/{}", folder.account, line.join("/"))));
+                names.extend(ids_by_path.get(&(&*folder.account, line)).map(|id| normalized_path(id)));
+                names.extend((0..depth).map(|top| normalized_path(&line[top..].join("/"))));
+                names.insert(normalized_path(&format!("{}/{}", folder.account, line.join("/"))));
             }
-            rules(hidden).filter(|(name, _)| names.contains(&path_essence(name))).collect()
+            rules(hidden).filter(|(name, _)| names.contains(&normalized_path(name))).collect()
         };
         let covered: Vec<_> = folders.iter().map(covering).collect();
         let guarded = |(folder, rules): (NoteFolder, Vec<(&'a str, Access)>)| {
@@ -205,6 +205,6 @@ fn rules(hidden: &Hidden) -> impl Iterator<Item = (&str, Access)> {
     hidden.note_folders.iter().map(|name| (name, Access::Hidden)).chain(write_only)
 }
 
-fn path_essence(path: &str) -> String {
-    path.trim().trim_matches('/').split('/').map(essence).collect::<Vec<_>>().join("/")
+fn normalized_path(path: &str) -> String {
+    path.trim().trim_matches('/').split('/').map(normalized_name).collect::<Vec<_>>().join("/")
 }

@@ -9,16 +9,16 @@ const HITS_PER_POINT: usize = 3;
 
 /// Greater is better: by relevance, then by nearness to now.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Standing {
+pub struct Rank {
     pub relevance: Relevance,
     pub seconds_from_now: Reverse<u64>,
 }
 
 /// The best `wanted` of one source's hits, best first. Equals keep their order.
-pub fn best<T>(hits: impl IntoIterator<Item = (Standing, T)>, wanted: usize) -> Vec<(Standing, T)> {
+pub fn best<T>(hits: impl IntoIterator<Item = (Rank, T)>, wanted: usize) -> Vec<(Rank, T)> {
     let mut kept = Vec::new();
-    let trim = |kept: &mut Vec<(Standing, T)>| {
-        kept.sort_by_key(|(standing, _)| Reverse(*standing));
+    let trim = |kept: &mut Vec<(Rank, T)>| {
+        kept.sort_by_key(|(rank, _)| Reverse(*rank));
         kept.truncate(wanted);
     };
     let mut bar = None;
@@ -28,7 +28,7 @@ pub fn best<T>(hits: impl IntoIterator<Item = (Standing, T)>, wanted: usize) -> 
         }
         if kept.len() > 2 * wanted {
             trim(&mut kept);
-            bar = kept.last().map(|(standing, _)| *standing);
+            bar = kept.last().map(|(rank, _)| *rank);
         }
     }
     trim(&mut kept);
@@ -38,12 +38,12 @@ pub fn best<T>(hits: impl IntoIterator<Item = (Standing, T)>, wanted: usize) -> 
 /// The first `wanted` of all the sources' hits. Each source's own order holds, but its hits count for less the more
 /// of them came before, so that a source with thousands cannot drown one with a single hit. Asking for more never
 /// changes the order of the earlier ones.
-pub fn merged<T>(sources: Vec<Vec<(Standing, T)>>, wanted: usize) -> Vec<T> {
+pub fn merged<T>(sources: Vec<Vec<(Rank, T)>>, wanted: usize) -> Vec<T> {
     let mut scored = Vec::new();
     for hits in sources {
-        scored.extend(best(hits, wanted).into_iter().enumerate().map(|(position, (standing, hit))| {
-            let score = standing.relevance.points() - (position / HITS_PER_POINT) as i64;
-            ((Reverse(score), Reverse(standing.seconds_from_now)), hit)
+        scored.extend(best(hits, wanted).into_iter().enumerate().map(|(position, (rank, hit))| {
+            let score = rank.relevance.points() - (position / HITS_PER_POINT) as i64;
+            ((Reverse(score), Reverse(rank.seconds_from_now)), hit)
         }));
     }
     scored.sort_by_key(|(order, _)| *order);
@@ -65,9 +65,9 @@ mod tests {
     use super::*;
     use crate::search::Query;
 
-    fn hit(text: &'static str, age: u64) -> (Standing, &'static str) {
+    fn hit(text: &'static str, age: u64) -> (Rank, &'static str) {
         let relevance = Query::words("q3 budget").unwrap().relevance(text).unwrap();
-        (Standing { relevance, seconds_from_now: Reverse(age) }, text)
+        (Rank { relevance, seconds_from_now: Reverse(age) }, text)
     }
 
     #[test]
@@ -86,7 +86,7 @@ mod tests {
             let mut hits: Vec<_> =
                 (0..200).map(|index| (hit("q3 budget", random.u64(..20)).0, index)).collect();
             let picked = best(hits.clone(), wanted);
-            hits.sort_by_key(|(standing, _)| Reverse(*standing));
+            hits.sort_by_key(|(rank, _)| Reverse(*rank));
             assert_eq!(picked, hits[..wanted]);
         }
     }

@@ -9,7 +9,7 @@ const RUN: usize = 4;
 const SHORT_WORDS: usize = 4;
 
 #[derive(Debug)]
-pub enum Sketch {
+pub enum GramFilter {
     /// Lies within its record, so that passing over the record reads no other memory.
     Short([u64; SHORT_WORDS]),
     Long(Box<[u64]>),
@@ -19,7 +19,7 @@ pub enum Sketch {
 #[derive(Debug, Clone)]
 pub struct Runs(Vec<u32>);
 
-impl Sketch {
+impl GramFilter {
     pub fn of(folded: &str) -> Self {
         let fill = |bits: &mut [u64]| {
             each_run(folded, true, |hash| {
@@ -28,12 +28,12 @@ impl Sketch {
             });
         };
         let mut sketch = match folded.len().div_ceil(64) {
-            ..=SHORT_WORDS => Sketch::Short([0; SHORT_WORDS]),
-            words => Sketch::Long(vec![0; words].into()),
+            ..=SHORT_WORDS => GramFilter::Short([0; SHORT_WORDS]),
+            words => GramFilter::Long(vec![0; words].into()),
         };
         match &mut sketch {
-            Sketch::Short(bits) => fill(bits),
-            Sketch::Long(bits) => fill(bits),
+            GramFilter::Short(bits) => fill(bits),
+            GramFilter::Long(bits) => fill(bits),
         }
         sketch
     }
@@ -41,8 +41,8 @@ impl Sketch {
     #[inline]
     pub fn may_hold(&self, runs: &Runs) -> bool {
         let bits: &[u64] = match self {
-            Sketch::Short(bits) => bits,
-            Sketch::Long(bits) => bits,
+            GramFilter::Short(bits) => bits,
+            GramFilter::Long(bits) => bits,
         };
         runs.0.iter().map(|hash| place(*hash, bits.len())).all(|(word, bit)| bits[word] & bit != 0)
     }

@@ -20,7 +20,7 @@ use self::hangup::Hangup;
 
 const SESSION_HEADER: &str = "mcp-session-id";
 /// Long enough to transcribe and summarise a long recording.
-const CALL_PATIENCE: Duration = Duration::from_secs(4 * 3_600);
+const CALL_TIMEOUT: Duration = Duration::from_secs(4 * 3_600);
 /// HTTP does not tell that a call is a long one, so the relay goes by the clock.
 const LONGEST_TURN: Duration = Duration::from_secs(2);
 
@@ -48,7 +48,7 @@ impl Relay {
             threads.spawn(move || {
                 for (request, hangup) in queue {
                     let (pass, passed) = mpsc::channel::<()>();
-                    let turn = if request["method"] == "tools/call" { LONGEST_TURN } else { CALL_PATIENCE };
+                    let turn = if request["method"] == "tools/call" { LONGEST_TURN } else { CALL_TIMEOUT };
                     threads.spawn(move || link.request(&request, &hangup, pass));
                     let _ = passed.recv_timeout(turn);
                 }
@@ -97,7 +97,7 @@ impl Link {
     fn new(url: String) -> Link {
         Link {
             url,
-            agent: hangup::agent(net::client(CALL_PATIENCE).build()),
+            agent: hangup::agent(net::client(CALL_TIMEOUT).build()),
             session: Mutex::default(),
             unanswered: Mutex::default(),
             questions: Mutex::new(Some(Vec::new())),

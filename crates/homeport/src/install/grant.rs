@@ -16,7 +16,7 @@ use super::{Options, Owner, System};
 use crate::commands::say;
 use crate::platform::{self, BUNDLE};
 
-const PATIENCE: Duration = Duration::from_secs(180);
+const TIMEOUT: Duration = Duration::from_secs(180);
 const LABEL: &str = "dev.homeport.grant";
 /// The last line, by which a run under launchd is known to have ended.
 const ALL_GRANTED: &str = "Every prompt has been allowed.";
@@ -69,7 +69,7 @@ impl Grant {
         say("\nThe prompts are on the Mac's screen. Answer them there, or through Screen Sharing.\n");
         let report = || files::read_text(&log).ok().flatten().unwrap_or_default();
         let has_ended = || [ALL_GRANTED, SOME_REFUSED, "homeport: "].iter().any(|end| report().contains(end));
-        within(PATIENCE * (Permission::ALL.len() as u32 + 1), has_ended);
+        within(TIMEOUT * (Permission::ALL.len() as u32 + 1), has_ended);
         say(report());
         let mut plan = Plan::default();
         domain.stop(&mut plan, LABEL);
@@ -81,7 +81,7 @@ impl Grant {
 fn ask() -> bool {
     let mut is_granted = true;
     for permission in Permission::ALL {
-        let status = platform::request(permission, PATIENCE).unwrap_or(Status::NotProbed(String::new()));
+        let status = platform::request(permission, TIMEOUT).unwrap_or(Status::NotProbed(String::new()));
         is_granted &= matches!(status, Status::Ok(_));
         say(format!("{:<16}{status}", permission.app()));
     }

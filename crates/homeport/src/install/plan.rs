@@ -15,7 +15,7 @@ use crate::commands::say;
 
 /// Some steps wait for the owner to type their password into a dialog.
 const DEADLINE: Duration = Duration::from_secs(300);
-const START_PATIENCE: Duration = Duration::from_secs(10);
+const START_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Plan {
@@ -102,10 +102,10 @@ impl Step {
                  with --port."
             ))),
             Step::ExpectFreePort(_) => Ok(()),
-            Step::AwaitListener(port, _) if within(START_PATIENCE, || has_listener(*port)) => Ok(()),
+            Step::AwaitListener(port, _) if within(START_TIMEOUT, || has_listener(*port)) => Ok(()),
             Step::AwaitListener(port, advice) => Err(Error::unavailable(format!(
                 "The service is installed, but it is not listening on port {port} after {} seconds. {advice}",
-                START_PATIENCE.as_secs()
+                START_TIMEOUT.as_secs()
             ))),
         }
     }
@@ -153,10 +153,10 @@ pub fn output_within(command: &[impl AsRef<str>], deadline: Duration) -> Result<
 }
 
 /// Whether it came true in time.
-pub fn within(patience: Duration, is_true: impl Fn() -> bool) -> bool {
+pub fn within(timeout: Duration, is_true: impl Fn() -> bool) -> bool {
     let started = Instant::now();
     while !is_true() {
-        if started.elapsed() > patience {
+        if started.elapsed() > timeout {
             return false;
         }
         std::thread::sleep(Duration::from_millis(200));

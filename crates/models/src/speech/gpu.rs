@@ -8,7 +8,7 @@ use homeport_core::{Error, Result};
 use super::backend::{ATTENTION_SCALE, Backend, HEAD, NORM_EPSILON};
 use super::checkpoint::{Checkpoint, Stored};
 use super::cpu::Cpu;
-use super::network::{Hearing, Network};
+use super::network::{Network, SpeechModel};
 
 pub struct Gpu(Device);
 
@@ -18,7 +18,7 @@ pub fn on_metal(
     checkpoint: &Checkpoint,
     alignment_heads: &[(usize, usize)],
     observer: Observer<'_>,
-) -> Option<Box<dyn Hearing>> {
+) -> Option<Box<dyn SpeechModel>> {
     // candle panics where there is no device, as in a virtual machine.
     let gpu = std::panic::catch_unwind(|| {
         Some(Gpu(Device::new_metal(0).ok()?)).filter(|gpu| agrees_with_cpu(gpu, checkpoint))

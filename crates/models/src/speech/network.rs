@@ -11,7 +11,7 @@ use super::vocabulary::Token;
 /// The most tokens that the decoder can be fed for one window.
 pub const MAX_TOKENS: usize = 448;
 
-pub trait Hearing: Send + Sync {
+pub trait SpeechModel: Send + Sync {
     /// Encodes a window's spectrogram.
     fn hear(&self, spectrogram: &[f32], observer: Observer<'_>) -> Result<Box<dyn Decoder + '_>>;
 }
@@ -66,7 +66,7 @@ struct Norm<B: Backend> {
     bias: B::Rows,
 }
 
-impl<B: Backend> Hearing for Network<B> {
+impl<B: Backend> SpeechModel for Network<B> {
     fn hear(&self, spectrogram: &[f32], observer: Observer<'_>) -> Result<Box<dyn Decoder + '_>> {
         let backend = &self.backend;
         let bands = spectrogram.len() / (2 * WINDOW / TICK);

@@ -92,7 +92,7 @@ impl<F: Format> Restore for Library<F> {
     }
 
     /// Each write stamps the item with its time, and a server that rewords the item keeps that.
-    fn came_of(&self, current: Option<&[u8]>, intended: Option<&[u8]>) -> bool {
+    fn resulted_from(&self, current: Option<&[u8]>, intended: Option<&[u8]>) -> bool {
         let stamps = |state: Option<&[u8]>| -> BTreeSet<String> {
             let stamp = |line| {
                 ["DTSTAMP", "LAST-MODIFIED", "REV"].iter().find_map(|name| lines::value_of(line, name))
@@ -106,7 +106,7 @@ impl<F: Format> Restore for Library<F> {
             || (self.store.rewrites() && !stamps(intended).is_empty() && stamps(current) == stamps(intended))
     }
 
-    fn holder_of(&self, key: &str) -> String {
+    fn conflict_group(&self, key: &str) -> String {
         match from_json(key.as_bytes()) {
             Ok(Key::Items { shelf, file, .. }) => format!("{shelf}/{file}"),
             _ => key.to_owned(),

@@ -8,8 +8,8 @@ use homeport_core::notes::guard::SEALED_TITLE_PREFIX;
 use homeport_core::notes::{Note, NoteFolder};
 use homeport_core::search::{Indexed, fold_fields};
 use homeport_core::source::{Listing, Shared, Snapshot, Warning};
-use homeport_core::{ErrorKind, Result, parallel};
-use homeport_system::{files, random_hex, sha256_hex};
+use homeport_core::{Result, parallel};
+use homeport_system::{files, sha256_hex};
 use jiff::Timestamp;
 
 use super::convert;
@@ -51,7 +51,7 @@ impl Index {
             files::create_private_folder(&self.root.path)?;
         }
         if self.key.is_none() {
-            self.key = read_or_make_key(&self.key_file)?;
+            self.key = Some(files::secret(&self.key_file)?);
         }
         let changed = self.watcher.changes()?;
         if changed.written.is_empty() && changed.removed.is_empty() && !changed.folders {
@@ -134,17 +134,6 @@ impl Index {
         let keyed = [self.key.as_deref().unwrap_or_default(), path.as_os_str().as_encoded_bytes()].concat();
         format!("md-{}", &sha256_hex(keyed)[..16])
     }
-}
-
-fn read_or_make_key(file: &Path) -> Result<Option<Vec<u8>>> {
-    if !file.exists() {
-        file.parent().map(files::create_private_folder).transpose()?;
-        match files::create_new(file, random_hex(16).as_bytes()) {
-            Err(error) if error.kind() != ErrorKind::Conflict => return Err(error),
-            _ => {}
-        }
-    }
-    files::read(file, files::MAX_SETTINGS_BYTES)
 }
 
 fn folder_id(folder: &Path) -> String {

@@ -20,7 +20,7 @@ use crate::gate::replay::Replays;
 use crate::state::Durability;
 use crate::state::journal::{ChangeHeader, StepRecorder};
 
-const LOCK_PATIENCE: Duration = Duration::from_secs(90);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(90);
 
 /// By app. This process's writers queue here in order, so that only the first of them polls for the file lock.
 static QUEUES: [FairMutex<()>; App::ALL.len()] = [const { FairMutex::new(()) }; App::ALL.len()];
@@ -159,10 +159,10 @@ impl Call<'_> {
                 app.name()
             ))
         };
-        let deadline = Instant::now() + LOCK_PATIENCE;
+        let deadline = Instant::now() + LOCK_TIMEOUT;
         let turn = QUEUES[app as usize].try_lock_until(deadline).ok_or_else(busy)?;
-        let patience = deadline.saturating_duration_since(Instant::now());
-        let lock = self.server.state.lock(app.name(), patience)?.ok_or_else(busy)?;
+        let timeout = deadline.saturating_duration_since(Instant::now());
+        let lock = self.server.state.lock(app.name(), timeout)?.ok_or_else(busy)?;
         self.server.recover(app)?;
         self.server.sources.catch_up(app)?;
         self.writes.lock.replace(Some((app, lock, turn)));

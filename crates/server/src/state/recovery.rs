@@ -68,7 +68,7 @@ impl State {
             let entry = self.entry(entry_id)?;
             let current = source.state(&entry.key)?;
             let (now, after) = (current.as_deref(), entry.after.as_deref());
-            let is_ours = if entry.finished { now == after } else { source.came_of(now, after) };
+            let is_ours = if entry.finished { now == after } else { source.resulted_from(now, after) };
             let taken_back = source.is_back_at(now, entry.before.as_deref()) || {
                 let mut follow = FollowRestore { state: self, app, begun: None };
                 let restore = || source.restore(&entry.key, now, entry.before.as_deref(), &mut follow);

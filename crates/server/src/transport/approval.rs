@@ -19,7 +19,7 @@ use serde_json::json;
 
 use crate::{Answer, Caller};
 
-const PATIENCE: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(600);
 const OPEN_TICKETS: usize = 256;
 const FIELD: &str = "approve";
 
@@ -63,7 +63,7 @@ impl Approvals {
             let mut tickets = self.tickets.lock();
             let position =
                 tickets.iter().position(|ticket| ticket.id == *id && Some(&ticket.call) == call.as_ref())?;
-            let ticket = tickets.remove(position).filter(|ticket| ticket.issued.elapsed() < PATIENCE)?;
+            let ticket = tickets.remove(position).filter(|ticket| ticket.issued.elapsed() < TIMEOUT)?;
             let response = request.input_responses.as_ref()?.get(FIELD)?;
             Some((
                 ticket.question,
@@ -80,7 +80,7 @@ impl Approval<'_> {
             return Answer::CannotAsk;
         }
         let Some(call) = self.call.clone() else {
-            let asking = context.peer.create_elicitation_with_timeout(form(question), Some(PATIENCE));
+            let asking = context.peer.create_elicitation_with_timeout(form(question), Some(TIMEOUT));
             return match context.ct.run_until_cancelled(asking).await {
                 Some(Ok(result)) => answer_in(&result),
                 _ => Answer::CannotAsk,

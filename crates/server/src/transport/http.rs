@@ -29,8 +29,8 @@ use super::{MAX_REQUEST_BYTES, parse_message, protocol_error, socket_owner, stop
 use crate::{Caller, Server, Unattended};
 
 /// Longer than proxies keep an idle connection, so that they never reuse one that we are closing.
-const HEAD_PATIENCE: Duration = Duration::from_secs(100);
-const BODY_PATIENCE: Duration = Duration::from_secs(30);
+const HEAD_TIMEOUT: Duration = Duration::from_secs(100);
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 const IDLE_SESSION_LIFE: Duration = Duration::from_secs(24 * 3_600);
 const SESSIONS_PER_DEVICE: usize = 128;
 const SESSION_HEADER: &str = "mcp-session-id";
@@ -120,7 +120,7 @@ impl Site {
         });
         let connection = hyper::server::conn::http1::Builder::new()
             .timer(TokioTimer::new())
-            .header_read_timeout(if ours { HEAD_PATIENCE } else { Duration::from_secs(1) })
+            .header_read_timeout(if ours { HEAD_TIMEOUT } else { Duration::from_secs(1) })
             .keep_alive(ours)
             .max_buf_size(64 << 10)
             .serve_connection(TokioIo::new(stream), service);
@@ -266,7 +266,7 @@ async fn read_body(body: Incoming) -> Result<Bytes, Refusal> {
         tokio::spawn(tokio::time::timeout(Duration::from_secs(2), drain));
         return Err(too_large());
     }
-    match tokio::time::timeout(BODY_PATIENCE, Limited::new(body, MAX_REQUEST_BYTES).collect()).await {
+    match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, MAX_REQUEST_BYTES).collect()).await {
         Ok(Ok(body)) => Ok(body.to_bytes()),
         Ok(Err(cause)) if cause.is::<LengthLimitError>() => Err(too_large()),
         _ => Err(refusal(

@@ -9,8 +9,8 @@ pub struct Lock(File);
 
 impl Lock {
     /// `None` if someone else still holds it at the deadline.
-    pub fn acquire(file: File, patience: Duration) -> io::Result<Option<Lock>> {
-        let deadline = Instant::now() + patience;
+    pub fn acquire(file: File, timeout: Duration) -> io::Result<Option<Lock>> {
+        let deadline = Instant::now() + timeout;
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Some(Lock(file))),

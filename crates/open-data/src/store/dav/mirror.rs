@@ -19,7 +19,7 @@ const FRESH: Duration = Duration::from_secs(1);
 /// A read of an older copy waits for that check.
 const USABLE: Duration = Duration::from_secs(3);
 /// How long reads wait for a check before they take the copy and say how old it is.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Mirror {
     pub client: Client,
@@ -125,7 +125,7 @@ impl Mirror {
 
     fn wait_for_background(&self, state: &mut MutexGuard<State>) {
         if let Some(Background { began, .. }) = state.background {
-            self.checked.wait_while_until(state, |state| state.background.is_some(), began + PATIENCE);
+            self.checked.wait_while_until(state, |state| state.background.is_some(), began + TIMEOUT);
         }
     }
 
@@ -223,7 +223,7 @@ impl Mirror {
     }
 
     fn warnings(&self, state: &State) -> Vec<Warning> {
-        let is_overdue = state.background.is_some_and(|check| check.began.elapsed() >= PATIENCE);
+        let is_overdue = state.background.is_some_and(|check| check.began.elapsed() >= TIMEOUT);
         let slow = is_overdue.then(|| format!("{} is slow to answer.", self.client.host()));
         let stale = state.failure.as_ref().map(Error::to_string).or(slow).map(|cause| {
             let seconds = age(state.last_success).as_secs();

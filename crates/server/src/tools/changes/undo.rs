@@ -116,7 +116,7 @@ fn check_unchanged(call: &Call<'_>, change: &Change, app: App) -> Result<()> {
     let mut checked = HashSet::new();
     for id in entry_ids(call, change, app)? {
         let entry = call.server.state.entry(id)?;
-        if checked.insert(source.holder_of(&entry.key)) && source.state(&entry.key)? != entry.after {
+        if checked.insert(source.conflict_group(&entry.key)) && source.state(&entry.key)? != entry.after {
             let mut later = call.server.state.changes_after(id)?;
             later.retain(|later| *later != change.id && visible_change(call, later).is_ok());
             let next = match &later[..] {

@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use homeport_core::hidden::{Hidden, essence};
+use homeport_core::hidden::{Hidden, normalized_name};
 use homeport_core::{Error, Result, phone};
 use homeport_system::sha256_hex;
 
@@ -24,7 +24,8 @@ pub fn hidden<'a>(call: &'a Call<'_>) -> Result<Cow<'a, Hidden>> {
     let mut chats: Vec<String> = hidden.chats.iter().map(str::to_owned).collect();
     for name in hidden.chats.iter() {
         let mut meanings = call.messages()?.identifiers_of(name)?;
-        for contact in named.iter().filter(|contact| essence(&contact.name) == essence(name)) {
+        for contact in named.iter().filter(|contact| normalized_name(&contact.name) == normalized_name(name))
+        {
             meanings.extend(contact.phones.iter().chain(&contact.emails).map(|handle| handle.value.clone()));
         }
         let set = format!("hidden chat {}", sha256_hex(name));

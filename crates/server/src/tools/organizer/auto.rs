@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use homeport_core::organizer::route::Verdict;
 use serde_json::json;
 
-use super::route::{PATIENCE, Route, is_outage};
+use super::route::{MAX_FAILURES, Route, is_outage};
 use crate::Server;
 use crate::tool::Tool;
 
@@ -45,7 +45,7 @@ pub fn auto_route(server: &Server) {
 /// One reminder at a time, so that each move is its own change and audit line. False if anything must be retried.
 fn pass(server: &Server) -> bool {
     let (mut asked, mut failures, mut is_clean) = (HashSet::new(), 0, true);
-    while failures < PATIENCE {
+    while failures < MAX_FAILURES {
         let mut last = None;
         let reply = server.run_job(Route::NAME, |call| {
             let poll = Route::of_one().poll(call, |reminder| !asked.contains(&reminder.id))?;

@@ -19,7 +19,7 @@ use crate::tools::agenda::Visible;
 use crate::tools::reminders::update;
 
 /// A model that fails for this many reminders in a row is not asked about the rest.
-pub(super) const PATIENCE: usize = 3;
+pub(super) const MAX_FAILURES: usize = 3;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -94,7 +94,7 @@ impl Route {
         let (mut votes, mut failures) = (Vec::new(), 0);
         for reminder in &waiting {
             let model = call.language_model()?;
-            let tally = if failures < PATIENCE {
+            let tally = if failures < MAX_FAILURES {
                 ballot.vote(&reminder.title, |prompt| {
                     call.check_cancelled().and_then(|()| model.complete(prompt))
                 })

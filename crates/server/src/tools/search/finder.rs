@@ -8,7 +8,7 @@ use std::rc::Rc;
 use homeport_core::calendar::{Event, Occurrence};
 use homeport_core::contacts::Contact;
 use homeport_core::notes::Note;
-use homeport_core::search::rank::{self, Standing};
+use homeport_core::search::rank::{self, Rank};
 use homeport_core::search::{Haystack, Query, Relevance, Searchable, fold_fields};
 use homeport_core::source::{App, Shared};
 use homeport_core::time::{Moment, Window, render_instant};
@@ -68,7 +68,7 @@ impl Source {
 /// Makes a result's row. Only the rows that are shown pay for a snippet.
 pub type Hit<'a> = Box<dyn Fn() -> Value + 'a>;
 
-type Hits<'a> = Result<Vec<(Standing, Hit<'a>)>>;
+type Hits<'a> = Result<Vec<(Rank, Hit<'a>)>>;
 
 #[derive(Clone, Copy)]
 pub struct Finder<'a> {
@@ -115,11 +115,11 @@ impl<'a> Finder<'a> {
                 person.is_none_or(|person| person.is_in(event)) && visible.get(&event.calendar_id).is_some()
             })
         };
-        let standing = |relevance, event: &Event, start: Moment, end: Moment| {
+        let rank = |relevance, event: &Event, start: Moment, end: Moment| {
             let (start, end) = (start.start(self.call.zone()), end.end(self.call.zone()));
             // One that began earlier and is still going on belongs to the window too.
             let date = if self.window.overlaps(start, end) { start.max(self.window.start) } else { start };
-            self.standing(relevance, Some(date), event.modified)
+            self.rank(relevance, Some(date), event.modified)
         };
         let matches = parallel::filter_map(&all.items, |event| {
             let is_candidate =
@@ -132,11 +132,11 @@ impl<'a> Finder<'a> {
                 series.entry(event.id.as_str()).or_insert((event, relevance));
                 return None;
             }
-            Some((standing(relevance, event, event.start, event.end)?, event))
+            Some((rank(relevance, event, event.start, event.end)?, event))
         });
         let mut found: Vec<_> = rank::best(singles, self.wanted)
             .into_iter()
-            .map(|(standing, event)| (standing, Occurrence::first(event)))
+            .map(|(rank, event)| (rank, Occurrence::first(event)))
             .collect();
 
         // A series is one result, shown as it next occurs, or else last did.
@@ -150,7 +150,7 @@ impl<'a> Finder<'a> {
         })?;
         found.extend(series.into_iter().filter_map(|(id, (event, relevance))| {
             let shown = nearest.remove(id).unwrap_or_else(|| Occurrence::first(event));
-            Some((standing(relevance, &shown.event, shown.start, shown.end)?, shown))
+            Some((rank(relevance, &shown.event, shown.start, shown.end)?, shown))
         }));
 
         Ok(self.best(found, |Occurrence { event, start, original_start, .. }| {
@@ -174,7 +174,7 @@ impl<'a> Finder<'a> {
             let relevance = self.relevance(reminder.folded(), || reminder.fields())?;
             let date = reminder.due.or(reminder.completion_date.or(reminder.modified).map(Moment::At));
             let instant = date.map(|date| date.start(self.call.zone()));
-            Some((self.standing(relevance, instant, reminder.modified)?, (reminder, date)))
+            Some((self.rank(relevance, instant, reminder.modified)?, (reminder, date)))
         });
         Ok(self.best(found, |(reminder, date)| {
             let (reminder, lists) = (reminder.clone(), Rc::clone(&lists));
@@ -206,7 +206,7 @@ impl<'a> Finder<'a> {
             let relevance = as_written
                 .flatten()
                 .or((!self.text.contains(['"', '“'])).then(|| self.query.best_untitled_relevance()))?;
-            Some((self.standing(relevance, contact.modified, contact.modified)?, contact))
+            Some((self.rank(relevance, contact.modified, contact.modified)?, contact))
         });
         Ok(self.best(found, |contact| {
             let contact = contact.clone();
@@ -225,17 +225,16 @@ impl<'a> Finder<'a> {
     fn notes(self) -> Hits<'a> {
         let notebook = Rc::new(Notebook::open(self.call)?);
         let all = notebook.listed(true)?;
-        let standing = |note: &Note, relevance| self.standing(relevance, note.modified, note.modified);
+        let rank = |note: &Note, relevance| self.rank(relevance, note.modified, note.modified);
         let mut notes: Vec<_> = notebook.guard.readable(&all, |folder| !folder.is_trash).collect();
         if self.window != Window::ALL {
-            notes.retain(|note| standing(note, Relevance::default()).is_some());
+            notes.retain(|note| rank(note, Relevance::default()).is_some());
         }
         let Finder { query, person, .. } = self;
         let matches = parallel::filter_map(&notes, |note| {
             Some((*note, relevance_to(query, person, note.folded(), || note.fields())?))
         });
-        let found =
-            matches.into_iter().filter_map(|(note, relevance)| Some((standing(note, relevance)?, note)));
+        let found = matches.into_iter().filter_map(|(note, relevance)| Some((rank(note, relevance)?, note)));
         Ok(self.best(found, |note| {
             let (note, notebook) = (note.clone(), Rc::clone(&notebook));
             move || {
@@ -258,7 +257,7 @@ impl<'a> Finder<'a> {
         let found = best.into_iter().filter_map(|(relevance, message)| {
             let edited = message.content.edited.filter(|edited| self.window.contains(*edited));
             Some((
-                self.standing(relevance, Some(message.date), edited.or(Some(message.date)))?,
+                self.rank(relevance, Some(message.date), edited.or(Some(message.date)))?,
                 (message, edited),
             ))
         });
@@ -282,7 +281,7 @@ impl<'a> Finder<'a> {
                 memo.transcript.iter().flat_map(|said| said.fields()).chain(memo.recording.fields()).collect()
             };
             let relevance = self.relevance(&[memo.recording.folded(), said].concat(), fields)?;
-            Some((self.standing(relevance, Some(memo.recording.date), Some(memo.recording.date))?, memo))
+            Some((self.rank(relevance, Some(memo.recording.date), Some(memo.recording.date))?, memo))
         });
         Ok(self.best(found, |ReadableMemo { recording, transcript }| {
             move || {
@@ -301,11 +300,11 @@ impl<'a> Finder<'a> {
     /// Only what may be shown is made into a hit.
     fn best<T, MakeRow: Fn() -> Value + 'a>(
         self,
-        found: impl IntoIterator<Item = (Standing, T)>,
+        found: impl IntoIterator<Item = (Rank, T)>,
         hit: impl Fn(T) -> MakeRow,
-    ) -> Vec<(Standing, Hit<'a>)> {
+    ) -> Vec<(Rank, Hit<'a>)> {
         let best = rank::best(found, self.wanted).into_iter();
-        best.map(|(standing, one)| (standing, Box::new(hit(one)) as Hit<'a>)).collect()
+        best.map(|(rank, one)| (rank, Box::new(hit(one)) as Hit<'a>)).collect()
     }
 
     fn relevance<'t>(self, folded: &impl Haystack, fields: impl Fn() -> Vec<&'t str>) -> Option<Relevance> {
@@ -313,16 +312,11 @@ impl<'a> Finder<'a> {
     }
 
     /// `None` outside the window. Something with no date is only in a window that has no bounds.
-    fn standing(
-        self,
-        relevance: Relevance,
-        date: Option<Timestamp>,
-        changed: Option<Timestamp>,
-    ) -> Option<Standing> {
+    fn rank(self, relevance: Relevance, date: Option<Timestamp>, changed: Option<Timestamp>) -> Option<Rank> {
         let date = if self.lists_changes { changed } else { date };
         let distance = date.map_or(u64::MAX, |date| date.as_second().abs_diff(self.call.now().as_second()));
         date.map_or(self.window == Window::ALL, |date| self.window.contains(date))
-            .then_some(Standing { relevance, seconds_from_now: Reverse(distance) })
+            .then_some(Rank { relevance, seconds_from_now: Reverse(distance) })
     }
 
     /// What a snippet should show: the query, or without one the person's name.
