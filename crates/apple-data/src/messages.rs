@@ -3,33 +3,35 @@
 //! An index in memory picks and counts messages; the few that a call returns are then read whole from the database.
 
 pub mod body;
+pub mod codes;
 pub mod revisions;
 pub mod typedstream;
 
 mod block;
+mod cache;
 mod content;
 mod details;
 mod index;
 mod log;
-mod memory;
+mod roster;
 mod rows;
 mod scan;
 
 use std::path::PathBuf;
 
-use homeport_core::Result;
 use homeport_core::hidden::Hidden;
-use homeport_core::messages::roster::{ChatFilter, Roster};
 use homeport_core::messages::{Delivery, Latest, Message, MessageSource, Position, Selection, Who};
 use homeport_core::phone::Region;
 use homeport_core::search::Relevance;
 use homeport_core::source::{Source, Status};
+use homeport_core::{OrLog, Result};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::database::{APPLE_EPOCH, Database, Kind};
+use cache::IndexCache;
 use content::Decoded;
 use details::Details;
-use memory::Memory;
+use roster::{ChatFilter, Roster};
 use rows::{Column, Depth, Scope};
 use scan::Scan;
 
@@ -45,27 +47,27 @@ const KIND: Kind = Kind {
 const NANOSECONDS: i64 = 1_000_000_000;
 
 pub struct ChatDatabase {
-    memory: Memory,
+    cache: IndexCache,
 }
 
 impl ChatDatabase {
     /// Does no I/O.
     pub fn new(path: impl Into<PathBuf>, region: Region) -> Self {
-        Self { memory: Memory::new(Database::new(path, KIND), region) }
+        Self { cache: IndexCache::new(Database::new(path, KIND), region) }
     }
 
     fn scan<T>(
         &self,
         selection: &Selection<'_>,
         needs_words: bool,
-        sieve: impl Fn(&Roster) -> ChatFilter<'_>,
+        filter: impl Fn(&Roster) -> ChatFilter<'_>,
         pick: impl FnOnce(&Scan<'_>) -> T,
     ) -> Result<T> {
         let window = selection.visible_window();
         let dates = nanoseconds(window.start)..nanoseconds(window.end);
         let (catalog, index) =
-            if needs_words { self.memory.with_words() } else { self.memory.for_listing(&sieve, &dates) }?;
-        let scan = Scan::new(&index, &sieve(&catalog.roster), dates);
+            if needs_words { self.cache.with_words() } else { self.cache.for_listing(&filter, &dates) }?;
+        let scan = Scan::new(&index, &filter(&catalog.roster), dates);
         Ok(pick(&scan.searching(selection.search(), selection.hidden.show_one_time_codes)))
     }
 
@@ -75,20 +77,24 @@ impl ChatDatabase {
         hidden: &Hidden,
         look: impl FnOnce(&Details<'_>) -> rusqlite::Result<T>,
     ) -> Result<T> {
-        self.memory.read(|reading, catalog| {
-            look(&Details { reading, catalog, sieve: &catalog.roster.sieve(&Selection::all(hidden)), hidden })
+        self.cache.read(|reading, catalog| {
+            look(&Details {
+                reading,
+                catalog,
+                filter: &catalog.roster.filter(&Selection::all(hidden)),
+                hidden,
+            })
         })
     }
 }
 
 impl Source for ChatDatabase {
     fn status(&self) -> Status {
-        self.memory.database.status()
+        self.cache.database.status()
     }
 
     fn warm(&self) {
-        // The first call meets the same failure, and reports it.
-        let _ = self.memory.with_words();
+        self.cache.with_words().or_log("loading messages");
     }
 }
 
@@ -97,7 +103,7 @@ impl MessageSource for ChatDatabase {
         let before = before.map(|before| (nanoseconds(before.date), before.id));
         let newest = |scan: &Scan<'_>| scan.newest(before, limit + 1);
         let (mut ids, total) =
-            self.scan(selection, selection.search().is_some(), |roster| roster.sieve(selection), newest)?;
+            self.scan(selection, selection.search().is_some(), |roster| roster.filter(selection), newest)?;
         let has_more = ids.len() > limit;
         ids.truncate(limit);
         Ok(Latest {
@@ -115,7 +121,7 @@ impl MessageSource for ChatDatabase {
                 ids.into_iter().map(|id| (Relevance::default(), id)).collect()
             }
         };
-        let ranked = self.scan(selection, true, |roster| roster.sieve(selection), best)?;
+        let ranked = self.scan(selection, true, |roster| roster.filter(selection), best)?;
         let ids: Vec<i64> = ranked.iter().map(|(_, id)| *id).collect();
         let messages = self.details(selection.hidden, |details| details.messages(&ids))?;
         let mut ranks = ranked.into_iter();
@@ -138,7 +144,7 @@ impl MessageSource for ChatDatabase {
             _ => self.scan(
                 &Selection::all(hidden),
                 false,
-                |roster| roster.sieve_around(&envelope, hidden),
+                |roster| roster.filter_around(&envelope, hidden),
                 beside,
             )?,
         };
@@ -150,34 +156,34 @@ impl MessageSource for ChatDatabase {
     }
 
     fn hides(&self, handle: &str, hidden: &Hidden) -> Result<bool> {
-        self.memory.read(|_, catalog| Ok(catalog.roster.hides(handle, hidden)))
+        self.cache.read(|_, catalog| Ok(catalog.roster.hides(handle, hidden)))
     }
 
     fn identifiers_of(&self, folded_name: &str) -> Result<Vec<String>> {
-        self.memory.read(|_, catalog| Ok(catalog.roster.identifiers_of(folded_name)))
+        self.cache.read(|_, catalog| Ok(catalog.roster.identifiers_of(folded_name)))
     }
 
     fn end(&self) -> Result<Position> {
         let last =
-            self.memory.database.read(|reading| rows::ids(reading, "SELECT max(ROWID) FROM message", []))?;
+            self.cache.database.read(|reading| rows::ids(reading, "SELECT max(ROWID) FROM message", []))?;
         Ok(Position { date: Timestamp::now(), id: last.first().copied().unwrap_or(0) })
     }
 
     fn delivery(&self, end: Position, handle: &str, body: &str) -> Result<Option<Delivery>> {
         // An old message that iCloud brings in meanwhile has a new id too.
         let floor = nanoseconds(end.date - SignedDuration::from_mins(1));
-        self.memory.read(|reading, catalog| {
+        self.cache.read(|reading, catalog| {
             let (nothing_hidden, recipient) = (Hidden::default(), [handle.to_owned()]);
             let selection =
                 Selection { who: Some(Who::Handles(&recipient)), ..Selection::all(&nothing_hidden) };
-            let sieve = catalog.roster.sieve(&selection);
+            let filter = catalog.roster.filter(&selection);
             let mut delivery = None;
             let scope = Scope::Range(end.id.saturating_add(1)..=i64::MAX);
             catalog.visit_once(reading, &scope, Depth::Full, |row| {
                 let is_ours = row.is_message()
                     && row.envelope.is_from_me
                     && row.date >= floor
-                    && sieve.keeps(row.envelope)
+                    && filter.keeps(row.envelope)
                     && Decoded::of(row).content(true).text.split_whitespace().eq(body.split_whitespace());
                 if is_ours {
                     delivery.get_or_insert(match row.integer(Column::Error) {

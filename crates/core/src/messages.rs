@@ -1,8 +1,5 @@
 //! Messages, and the traits for reading and sending them.
 
-pub mod codes;
-pub mod roster;
-
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -12,8 +9,6 @@ use crate::hidden::Hidden;
 use crate::search::{Query, Relevance};
 use crate::source::Source;
 use crate::time::Window;
-
-pub use roster::{Chat, Who};
 
 /// Reactions, joins, renames and deleted messages are never listed or counted.
 pub trait MessageSource: Source {
@@ -75,6 +70,31 @@ impl<'a> Selection<'a> {
     pub fn search(&self) -> Option<&'a Query> {
         self.query.filter(|query| !query.is_empty())
     }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Chat {
+    pub guid: String,
+    pub identifier: String,
+    /// Empty unless someone named it.
+    pub display_name: String,
+    pub is_group: bool,
+    /// Everyone but the owner.
+    pub participants: Vec<Arc<str>>,
+}
+
+impl Chat {
+    pub fn title(&self) -> &str {
+        if self.display_name.is_empty() { &self.identifier } else { &self.display_name }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Who<'a> {
+    /// A number or address in any format, or a part of one.
+    Typed(&'a str),
+    /// Whole numbers and addresses, such as those on one card.
+    Handles(&'a [String]),
 }
 
 /// A place in the order of messages, which stays put as new ones arrive.

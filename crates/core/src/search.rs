@@ -1,18 +1,18 @@
 //! The matching code that every search shares: folded text kept beside each record, queries, ranks and snippets.
 
+mod gram_filter;
 pub mod rank;
-mod sketch;
 
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use memchr::memmem::Finder;
 
-use self::sketch::{GramFilter, Runs};
+use self::gram_filter::{GramFilter, Grams};
 use crate::text::{first_chars, fold, fold_into, unfolded_offset};
 use crate::{Error, Result};
 
-/// Parts the fields of a folded record. No query holds it, so nothing matches across two fields.
+/// Separates the fields of a folded record. No query holds it, so nothing matches across two fields.
 pub const FIELD_BREAK: char = '\0';
 pub const SNIPPET_CHARS: usize = 160;
 const MAX_TERMS: usize = 32;
@@ -27,12 +27,12 @@ pub trait Searchable {
 #[derive(Debug)]
 pub struct Folded {
     text: Box<str>,
-    sketch: GramFilter,
+    gram_filter: GramFilter,
 }
 
 impl From<String> for Folded {
     fn from(text: String) -> Self {
-        Self { sketch: GramFilter::of(&text), text: text.into() }
+        Self { gram_filter: GramFilter::of(&text), text: text.into() }
     }
 }
 
@@ -51,11 +51,11 @@ impl Deref for Folded {
     }
 }
 
-/// Folded text, with or without a sketch that spares reading it.
+/// Folded text, with or without a filter that can rule it out unread.
 pub trait Haystack {
     fn text(&self) -> &str;
 
-    fn sketch(&self) -> Option<&GramFilter> {
+    fn gram_filter(&self) -> Option<&GramFilter> {
         None
     }
 }
@@ -65,8 +65,8 @@ impl Haystack for Folded {
         self
     }
 
-    fn sketch(&self) -> Option<&GramFilter> {
-        Some(&self.sketch)
+    fn gram_filter(&self) -> Option<&GramFilter> {
+        Some(&self.gram_filter)
     }
 }
 
@@ -130,8 +130,8 @@ pub struct Query {
     terms: Vec<Finder<'static>>,
     /// The terms as typed, in order, when there are several.
     phrase: Option<Finder<'static>>,
-    runs: Runs,
-    whole_word_runs: Runs,
+    grams: Grams,
+    whole_word_grams: Grams,
 }
 
 impl Query {
@@ -172,8 +172,8 @@ impl Query {
         let phrase = (terms.len() > 1).then(|| finder(&terms.join(" ")));
         terms.sort_by_key(|term| (std::cmp::Reverse(term.len()), *term));
         terms.dedup();
-        let [runs, whole_word_runs] = [false, true].map(|as_whole_words| Runs::of(&terms, as_whole_words));
-        Ok(Self { terms: terms.into_iter().map(finder).collect(), phrase, runs, whole_word_runs })
+        let [grams, whole_word_grams] = [false, true].map(|as_whole_words| Grams::of(&terms, as_whole_words));
+        Ok(Self { terms: terms.into_iter().map(finder).collect(), phrase, grams, whole_word_grams })
     }
 
     /// A query with no terms matches everything.
@@ -192,7 +192,7 @@ impl Query {
 
     /// False for most texts that do not match, at next to no cost.
     pub fn may_match(&self, folded: &(impl Haystack + ?Sized)) -> bool {
-        folded.sketch().is_none_or(|sketch| sketch.may_hold(&self.runs))
+        folded.gram_filter().is_none_or(|filter| filter.may_hold(&self.grams))
     }
 
     pub fn matches(&self, folded: &(impl Haystack + ?Sized)) -> bool {
@@ -228,7 +228,7 @@ impl Query {
 
     /// Whether every term stands as whole words, as a person's name must.
     pub fn matches_whole_words(&self, folded: &(impl Haystack + ?Sized)) -> bool {
-        folded.sketch().is_none_or(|sketch| sketch.may_hold(&self.whole_word_runs))
+        folded.gram_filter().is_none_or(|filter| filter.may_hold(&self.whole_word_grams))
             && self.terms.iter().all(|term| find_word(term, folded.text(), true).is_some())
     }
 

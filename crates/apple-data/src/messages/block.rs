@@ -1,4 +1,4 @@
-//! What is kept in memory of a stretch of messages: their dates, envelopes and folded words.
+//! What is kept in memory of a range of messages: their dates, envelopes and folded words.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -43,7 +43,7 @@ pub struct Entry {
 
 /// A block that its rows are being added to.
 #[derive(Default)]
-pub struct Draft {
+pub struct BlockBuilder {
     block: Block,
     entries: Vec<Entry>,
     words: String,
@@ -61,9 +61,9 @@ impl Block {
     }
 }
 
-impl Draft {
-    /// A row that was read without its words is listed and counted, but never found. `envelope` gives the number
-    /// of the row's.
+impl BlockBuilder {
+    /// A row that was read without its words is listed and counted, but never found. `envelope` gives the index
+    /// of the row's envelope.
     pub fn add(&mut self, row: &Row<'_>, envelope: impl FnOnce() -> u32) {
         self.block.fingerprint.add(row);
         if !row.is_message() {
@@ -77,7 +77,7 @@ impl Draft {
         self.entries.push(Entry { date: row.date, envelope: envelope(), words_end, id_in_block });
     }
 
-    /// Leaves the draft empty. Its buffers are copied, so that the block takes no spare room and the next one need not
+    /// Leaves the builder empty. Its buffers are copied, so that the block takes no spare room and the next one need not
     /// grow them again.
     pub fn finish(&mut self) -> Block {
         let dates = || self.entries.iter().map(|entry| entry.date);
@@ -87,7 +87,7 @@ impl Draft {
         Block { entries, words, oldest, newest, ..std::mem::take(&mut self.block) }
     }
 
-    /// For the entry that is pushed next.
+    /// Must be called before the row's entry is pushed.
     fn add_words(&mut self, row: &Row<'_>) {
         let (decoded, position, start) = (Decoded::of(row), self.entries.len(), self.words.len());
         fold_words(decoded.content(false), &mut self.words);
@@ -115,7 +115,7 @@ pub fn ids_of(block: i64) -> RangeInclusive<i64> {
 
 fn fold_words(content: &Content, folded: &mut String) {
     for text in content.texts() {
-        // A NUL would pass what comes before it off as a title, which ranks higher.
+        // A search takes the text before a NUL for a title, and would rank it higher.
         for piece in text.split('\0') {
             fold_into(piece, folded);
             folded.push('\n');
@@ -127,7 +127,7 @@ fn fold_words(content: &Content, folded: &mut String) {
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Fingerprint {
     pub rows: usize,
-    /// To chats.
+    /// How many links to chats the rows have.
     pub links: usize,
     hash: u64,
 }

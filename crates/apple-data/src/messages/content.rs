@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use homeport_core::messages::{Content, codes};
+use homeport_core::messages::Content;
 
 use super::body::{Body, Run};
+use super::codes;
 use super::revisions::Revisions;
 use super::rows::{Column, Row};
 use crate::database::apple_time;

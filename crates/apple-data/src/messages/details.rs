@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use homeport_core::hidden::Hidden;
-use homeport_core::messages::roster::ChatFilter;
 use homeport_core::messages::{Attachment, Message, Reaction};
 use rusqlite::Result;
 
 use super::content::Decoded;
+use super::roster::ChatFilter;
 use super::rows::{self, Catalog, Column, Depth, IN_LIST, Row, Scope};
 use super::{history_floor, timestamp};
 use crate::database::Reading;
@@ -19,7 +19,7 @@ const MAX_PARTS: i64 = 100;
 pub struct Details<'a> {
     pub reading: &'a Reading<'a>,
     pub catalog: &'a Catalog,
-    pub sieve: &'a ChatFilter<'a>,
+    pub filter: &'a ChatFilter<'a>,
     pub hidden: &'a Hidden,
 }
 
@@ -50,7 +50,7 @@ impl Details<'_> {
     pub fn each_visible(&self, ids: &[i64], mut visit: impl FnMut(&Row<'_>)) -> Result<()> {
         let floor = history_floor(self.hidden);
         self.catalog.visit_once(self.reading, &Scope::Ids(ids), Depth::Full, |row| {
-            if !row.is_deleted && row.date >= floor && self.sieve.shows(row.envelope) {
+            if !row.is_deleted && row.date >= floor && self.filter.shows(row.envelope) {
                 visit(row);
             }
         })
@@ -133,19 +133,19 @@ impl Details<'_> {
             }
         })?;
         events.sort_by_key(|event| event.0);
-        let mut standing = HashMap::new();
+        let mut current = HashMap::new();
         for (when, (target, sender), code, reaction) in events {
             // A sticker placed on a bubble is no tapback, so it replaces none.
             let slot = (target, sender, code < 2000);
             if code < 3000 {
-                standing.insert(slot, (when, code, reaction));
-            } else if standing.get(&slot).is_some_and(|(_, added, _)| added + 1000 == code) {
-                standing.remove(&slot);
+                current.insert(slot, (when, code, reaction));
+            } else if current.get(&slot).is_some_and(|(_, added, _)| added + 1000 == code) {
+                current.remove(&slot);
             }
         }
-        let mut standing: Vec<_> = standing.into_iter().collect();
-        standing.sort_by_key(|(_, (when, ..))| *when);
-        for (((id, _), ..), (.., reaction)) in standing {
+        let mut current: Vec<_> = current.into_iter().collect();
+        current.sort_by_key(|(_, (when, ..))| *when);
+        for (((id, _), ..), (.., reaction)) in current {
             drafts.entry(id).and_modify(|draft| draft.message.reactions.push(reaction));
         }
         Ok(())

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use homeport_core::messages::roster::Envelope;
 use rusqlite::Result;
 
-use super::block::{Block, Draft, Fingerprint, block_of, ids_of};
+use super::block::{Block, BlockBuilder, Fingerprint, block_of, ids_of};
+use super::roster::Envelope;
 use super::rows::{self, Catalog, Depth, Links, Scope};
 use crate::database::Reading;
 
@@ -32,9 +32,9 @@ pub struct Envelopes {
     numbers: HashMap<Envelope, u32>,
 }
 
-/// Blocks that were read anew, whose entries count by envelopes of their own.
+/// Blocks that were just read. Their entries index these envelopes until [`Index::merge`] renumbers them.
 #[derive(Default)]
-struct Fresh {
+struct NewBlocks {
     blocks: Vec<(i64, Block)>,
     envelopes: Envelopes,
 }
@@ -42,13 +42,13 @@ struct Fresh {
 impl Index {
     /// Just enough to list and count these rows, for one call.
     pub fn of_rows(reading: &Reading<'_>, catalog: &Catalog, ids: &[i64]) -> Result<Self> {
-        let (mut fresh, mut index) = (Fresh::default(), Index::default());
-        let mut drafts: BTreeMap<i64, Draft> = BTreeMap::new();
+        let (mut new, mut index) = (NewBlocks::default(), Index::default());
+        let mut builders: BTreeMap<i64, BlockBuilder> = BTreeMap::new();
         catalog.visit_once(reading, &Scope::Ids(ids), Depth::Envelope, |row| {
-            drafts.entry(block_of(row.id)).or_default().add(row, || fresh.envelopes.number(row.envelope));
+            builders.entry(block_of(row.id)).or_default().add(row, || new.envelopes.number(row.envelope));
         })?;
-        fresh.blocks.extend(drafts.iter_mut().map(|(key, draft)| (*key, draft.finish())));
-        index.take_in(fresh);
+        new.blocks.extend(builders.iter_mut().map(|(key, builder)| (*key, builder.finish())));
+        index.merge(new);
         Ok(index)
     }
 
@@ -58,10 +58,10 @@ impl Index {
         let read = |reading: &Reading<'_>, keys: &[i64]| {
             self.read_changed(reading, catalog, depth, keys.chunks(BLOCKS_AT_ONCE))
         };
-        for fresh in reading.in_parts(&keys, read)? {
-            self.take_in(fresh);
+        for new in reading.in_parts(&keys, read)? {
+            self.merge(new);
         }
-        self.stray_links = count(reading, "chat_message_join")? - self.total(|print| print.links);
+        self.stray_links = count(reading, "chat_message_join")? - self.total(|fingerprint| fingerprint.links);
         self.deleted.clone_from(&catalog.deleted);
         Ok(())
     }
@@ -85,12 +85,12 @@ impl Index {
         keys.extend(
             self.deleted.keys().chain(catalog.deleted.keys()).filter(is_moved).map(|id| block_of(*id)),
         );
-        let fresh =
-            self.read_changed(reading, catalog, Depth::Words, keys.iter().map(std::slice::from_ref))?;
-        self.take_in(fresh);
+        let new = self.read_changed(reading, catalog, Depth::Words, keys.iter().map(std::slice::from_ref))?;
+        self.merge(new);
         self.deleted.clone_from(&catalog.deleted);
-        Ok(count(reading, "message")? == self.total(|print| print.rows)
-            && count(reading, "chat_message_join")? == self.total(|print| print.links) + self.stray_links)
+        Ok(count(reading, "message")? == self.total(|fingerprint| fingerprint.rows)
+            && count(reading, "chat_message_join")?
+                == self.total(|fingerprint| fingerprint.links) + self.stray_links)
     }
 
     /// The blocks that overlap these ids, in memory or in the database.
@@ -111,16 +111,17 @@ impl Index {
         Ok(keys)
     }
 
-    /// Each stretch is the keys of some neighbouring blocks, in order.
+    /// Reads the blocks whose fingerprint has changed. Each batch has the sorted keys of neighbouring blocks, whose
+    /// links to chats are read in one query.
     fn read_changed<'a>(
         &self,
         reading: &Reading<'_>,
         catalog: &Catalog,
         depth: Depth,
-        stretches: impl Iterator<Item = &'a [i64]>,
-    ) -> Result<Fresh> {
-        let (mut fresh, mut draft) = (Fresh::default(), Draft::default());
-        for keys in stretches {
+        batches: impl Iterator<Item = &'a [i64]>,
+    ) -> Result<NewBlocks> {
+        let (mut new, mut builder) = (NewBlocks::default(), BlockBuilder::default());
+        for keys in batches {
             let ids = *ids_of(keys[0]).start()..=*ids_of(keys[keys.len() - 1]).end();
             let links = Links::read(reading, &Scope::Range(ids))?;
             for &key in keys {
@@ -133,18 +134,18 @@ impl Index {
                     }
                 }
                 catalog.visit(reading, &scope, &links, depth, |row| {
-                    draft.add(row, || fresh.envelopes.number(row.envelope));
+                    builder.add(row, || new.envelopes.number(row.envelope));
                 })?;
-                fresh.blocks.push((key, draft.finish()));
+                new.blocks.push((key, builder.finish()));
             }
         }
-        Ok(fresh)
+        Ok(new)
     }
 
-    fn take_in(&mut self, fresh: Fresh) {
-        let own = fresh.envelopes.counted.iter().map(|(envelope, _)| self.envelopes.number(envelope));
+    fn merge(&mut self, new: NewBlocks) {
+        let own = new.envelopes.counted.iter().map(|(envelope, _)| self.envelopes.number(envelope));
         let numbers: Vec<u32> = own.collect();
-        for (key, mut block) in fresh.blocks {
+        for (key, mut block) in new.blocks {
             for entry in self.blocks.remove(&key).iter().flat_map(|old| &old.entries) {
                 self.envelopes.counted[entry.envelope as usize].1 -= 1;
             }

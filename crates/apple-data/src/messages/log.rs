@@ -39,8 +39,8 @@ impl Log {
         (512..=65_536).contains(&page_bytes).then_some(Log { file, page_bytes, salt })
     }
 
-    /// A mark that a reading begun after this call has passed: the start of the last transaction, since that one
-    /// may be written and not yet visible.
+    /// The start of the log's last transaction, which may be written but not yet visible. Any reading that begins
+    /// after this call sees everything before the mark.
     pub fn mark(&self, earlier: Mark) -> Mark {
         let mut header = [0; FRAME_HEADER_BYTES];
         let first = self.first_frame(earlier);

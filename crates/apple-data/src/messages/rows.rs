@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
 use homeport_core::messages::Chat;
-use homeport_core::messages::roster::{Envelope, Roster};
 use homeport_core::phone::Region;
 use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Result, params_from_iter};
 
+use super::roster::{Envelope, Roster};
 use crate::database::{Columns, Reading, apple_nanoseconds};
 
 /// In the order of [`COLUMNS`], and so that a cheaper reading is a prefix of a fuller one.

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use homeport_core::messages::roster::ChatFilter;
-use homeport_core::parallel;
 use homeport_core::search::{Query, Relevance};
+use rayon::prelude::*;
 
 use super::block::{Block, Entry};
 use super::index::Index;
+use super::roster::ChatFilter;
 
 /// A date in nanoseconds since 2001, then a row id: the order of messages.
 pub type Key = (i64, i64);
@@ -24,8 +24,8 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(index: &'a Index, sieve: &ChatFilter<'_>, dates: Range<i64>) -> Self {
-        let is_kept = index.envelopes.counted.iter().map(|(envelope, _)| sieve.keeps(envelope)).collect();
+    pub fn new(index: &'a Index, filter: &ChatFilter<'_>, dates: Range<i64>) -> Self {
+        let is_kept = index.envelopes.counted.iter().map(|(envelope, _)| filter.keeps(envelope)).collect();
         Self { index, is_kept, dates, query: None, show_codes: false }
     }
 
@@ -53,11 +53,15 @@ impl<'a> Scan<'a> {
 
     /// Counts the matches on all cores, and keeps the blocks that have any.
     fn count_and_narrow(&self, blocks: &mut Vec<&Block>) -> usize {
-        let counts = parallel::map(blocks, |block| {
+        // Fewer are scanned sooner than another thread wakes.
+        const MIN_BLOCKS_PER_TASK: usize = 64;
+        // This takes no lock, and its caller holds none, so it cannot deadlock the pool.
+        let count_in = |block: &&Block| {
             let mut count = 0;
             self.each_match(block, |_, _| count += 1);
             count
-        });
+        };
+        let counts: Vec<usize> = blocks.par_iter().with_min_len(MIN_BLOCKS_PER_TASK).map(count_in).collect();
         let mut each = counts.iter();
         blocks.retain(|_| each.next() != Some(&0));
         counts.iter().sum()

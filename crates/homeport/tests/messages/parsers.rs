@@ -1,7 +1,8 @@
 //! The archive parser, on random and on hostile bytes.
 
 use homeport_apple_data::messages::body::Body;
-use homeport_core::messages::{Content, codes};
+use homeport_apple_data::messages::codes;
+use homeport_core::messages::Content;
 use homeport_invented::messages::{Run, attributed_body};
 
 fn any_text(random: &mut fastrand::Rng, pieces: &[&str]) -> String {

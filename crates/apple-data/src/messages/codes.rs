@@ -6,8 +6,9 @@ mod wording;
 
 use std::ops::Range;
 
-use super::Content;
-use crate::text::fold;
+use homeport_core::messages::Content;
+use homeport_core::text::{first_chars, fold};
+
 use context::{Verdict, judge, names_a_code};
 
 pub const MASK: &str = "••••••";
@@ -72,7 +73,7 @@ fn by_wording(text: &str) -> Vec<&str> {
             return Some((code, Verdict::Named));
         }
         let start = before.char_indices().rev().nth(REACH).map_or(0, |(start, _)| start);
-        let (before, after) = (&before[start..], crate::text::first_chars(after, REACH));
+        let (before, after) = (&before[start..], first_chars(after, REACH));
         Some((code, judge(&folded(before), code, &folded(after))?))
     });
     let judged: Vec<_> = judged.collect();

@@ -5,17 +5,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use homeport_core::Result;
-use homeport_core::messages::roster::{ChatFilter, Roster};
 use homeport_core::phone::Region;
 use parking_lot::Mutex;
 
 use super::NANOSECONDS;
 use super::index::Index;
 use super::log::{Log, Mark};
+use super::roster::{ChatFilter, Roster};
 use super::rows::{self, Catalog, Depth, IN_LIST};
 use crate::database::{Database, Reading, Versioned};
 
-pub struct Memory {
+pub struct IndexCache {
     pub database: Database,
     region: Region,
     catalog: Versioned<Arc<Catalog>>,
@@ -24,7 +24,7 @@ pub struct Memory {
 }
 
 /// A catalog and an index of the same version of the database. Scanning them holds up no other call.
-pub type Current = (Arc<Catalog>, Arc<Index>);
+pub type Snapshot = (Arc<Catalog>, Arc<Index>);
 
 struct Loaded {
     index: Arc<Index>,
@@ -33,7 +33,7 @@ struct Loaded {
     mark: Mark,
 }
 
-impl Memory {
+impl IndexCache {
     pub fn new(database: Database, region: Region) -> Self {
         Self {
             database,
@@ -51,7 +51,7 @@ impl Memory {
         self.database.read(|reading| look(reading, &self.catalog(reading)?))
     }
 
-    pub fn with_words(&self) -> Result<Current> {
+    pub fn with_words(&self) -> Result<Snapshot> {
         self.is_index_wanted.store(true, Ordering::Relaxed);
         let loaded = &mut *self.loaded.lock();
         if let Some(current) = loaded.as_mut().map(|loaded| self.follow_log(loaded)).transpose()?.flatten() {
@@ -72,18 +72,19 @@ impl Memory {
         })
     }
 
-    /// The first listing reads only the rows that it concerns and no words, since it may be the process's last.
+    /// The first listing reads only the rows that it concerns and no words, since a one-off command never needs
+    /// the whole index.
     pub fn for_listing(
         &self,
-        sieve: impl Fn(&Roster) -> ChatFilter<'_>,
+        filter: impl Fn(&Roster) -> ChatFilter<'_>,
         dates: &Range<i64>,
-    ) -> Result<Current> {
+    ) -> Result<Snapshot> {
         if self.is_index_wanted.swap(true, Ordering::Relaxed) {
             return self.with_words();
         }
         self.database.read_on_all_cores(|reading| {
             let (catalog, mut index) = (self.catalog(reading)?, Index::default());
-            match candidates(reading, &catalog, &sieve(&catalog.roster), dates)? {
+            match candidates(reading, &catalog, &filter(&catalog.roster), dates)? {
                 Some(ids) => index = Index::of_rows(reading, &catalog, &ids)?,
                 None => index.update_all(reading, &catalog, Depth::Envelope)?,
             }
@@ -92,7 +93,7 @@ impl Memory {
     }
 
     /// `None` if the log does not tell all that changed.
-    fn follow_log(&self, loaded: &mut Loaded) -> Result<Option<Current>> {
+    fn follow_log(&self, loaded: &mut Loaded) -> Result<Option<Snapshot>> {
         let mark = self.mark(loaded.mark);
         self.read(|reading, catalog| {
             if loaded.version != reading.version {
@@ -127,19 +128,19 @@ impl Memory {
 fn candidates(
     reading: &Reading<'_>,
     catalog: &Catalog,
-    sieve: &ChatFilter<'_>,
+    filter: &ChatFilter<'_>,
     dates: &Range<i64>,
 ) -> rusqlite::Result<Option<Vec<i64>>> {
     let in_chats = |chats| {
         let sql = format!("SELECT message_id FROM chat_message_join WHERE chat_id {IN_LIST}");
         rows::ids(reading, &sql, [rows::list(chats)])
     };
-    Ok(Some(if let Some(chats) = &sieve.chats {
+    Ok(Some(if let Some(chats) = &filter.chats {
         in_chats(chats)?
-    } else if let Some(people) = &sieve.people {
+    } else if let Some(people) = &filter.people {
         let sql = format!("SELECT ROWID FROM message WHERE handle_id {IN_LIST}");
         [rows::ids(reading, &sql, [rows::list(&people.handles)])?, in_chats(&people.chats)?].concat()
-    } else if sieve.unread == Some(true) && catalog.message_columns.has("is_read") {
+    } else if filter.unread == Some(true) && catalog.message_columns.has("is_read") {
         rows::ids(reading, "SELECT ROWID FROM message WHERE is_read = 0 AND is_from_me IS NOT 1", [])?
     } else if dates.start > 0 {
         let sql = "SELECT ROWID FROM message WHERE date BETWEEN ?1 AND ?2 OR date BETWEEN ?3 AND ?4";

@@ -3,50 +3,25 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::Selection;
-use crate::hidden::{Hidden, normalized_name};
-use crate::phone::{Region, could_be_national, is_number};
-use crate::text::fold;
+use homeport_core::hidden::{Hidden, normalized_name};
+use homeport_core::messages::{Chat, Selection, Who};
+use homeport_core::phone::{Region, could_be_national, is_number};
+use homeport_core::text::fold;
 
 /// Every handle and chat, by row id.
 #[derive(Debug, Default)]
 pub struct Roster {
     region: Region,
     handles: HashMap<i64, Handle>,
-    chats: HashMap<i64, Listed>,
+    chats: HashMap<i64, ChatEntry>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Chat {
-    pub guid: String,
-    pub identifier: String,
-    /// Empty unless someone named it.
-    pub display_name: String,
-    pub is_group: bool,
-    /// Everyone but the owner.
-    pub participants: Vec<Arc<str>>,
-}
-
-impl Chat {
-    pub fn title(&self) -> &str {
-        if self.display_name.is_empty() { &self.identifier } else { &self.display_name }
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Who<'a> {
-    /// A number or address in any format, or a part of one.
-    Typed(&'a str),
-    /// Whole numbers and addresses, such as those on one card.
-    Handles(&'a [String]),
-}
-
-/// All that decides whether a message is selected, apart from its date and its words.
+/// Everything that a message is filtered by, apart from its date and text. Many messages share one.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Envelope {
     /// Usually one, but there may be none or several.
     pub chats: Vec<i64>,
-    /// The identifier of the group that a row in no chat says it came from. It serves only to hide the row.
+    /// For a row that is linked to no chat, the group that it names itself. Used only to hide the row.
     pub room: Option<String>,
     pub handle: i64,
     pub is_from_me: bool,
@@ -60,7 +35,7 @@ struct Handle {
 }
 
 #[derive(Debug)]
-struct Listed {
+struct ChatEntry {
     chat: Arc<Chat>,
     folded_name: String,
     /// The key of its identifier and, in a one-to-one chat, of the other person. One conversation has a chat for
@@ -70,23 +45,24 @@ struct Listed {
 
 /// Handles and chats by row id.
 #[derive(Debug, Default)]
-pub struct Parties {
+pub struct RowIds {
     pub handles: HashSet<i64>,
     pub chats: HashSet<i64>,
 }
 
-/// Tells the keys of hidden conversations.
-struct Hider {
+/// The handle keys of hidden conversations.
+struct HiddenKeys {
     keys: HashSet<String>,
+    /// As the policy spells them, for those that lack a country code.
     numbers: Vec<String>,
 }
 
 /// A selection's conditions on envelopes, worked out once.
 pub struct ChatFilter<'a> {
     roster: &'a Roster,
-    hider: Hider,
-    hidden: Parties,
-    pub people: Option<Parties>,
+    hidden_keys: HiddenKeys,
+    hidden: RowIds,
+    pub people: Option<RowIds>,
     pub chats: Option<HashSet<i64>>,
     pub unread: Option<bool>,
 }
@@ -106,8 +82,10 @@ impl Roster {
             others.chain([chat.identifier.as_str()]).map(|name| self.key(name)).collect();
         keys.retain(|key| !key.is_empty());
         keys.dedup();
-        self.chats
-            .insert(id, Listed { folded_name: fold(chat.display_name.trim()), chat: Arc::new(chat), keys });
+        self.chats.insert(
+            id,
+            ChatEntry { folded_name: fold(chat.display_name.trim()), chat: Arc::new(chat), keys },
+        );
     }
 
     pub fn address(&self, handle: i64) -> Option<Arc<str>> {
@@ -120,7 +98,7 @@ impl Roster {
     }
 
     pub fn chat_of(&self, envelope: &Envelope) -> Option<&Arc<Chat>> {
-        self.listed(envelope).next().map(|listed| &listed.chat)
+        self.chats_of(envelope).next().map(|entry| &entry.chat)
     }
 
     /// The sender of a received message, or the recipient of one sent to a single person.
@@ -131,74 +109,76 @@ impl Roster {
         }
     }
 
-    pub fn sieve(&self, selection: &Selection<'_>) -> ChatFilter<'_> {
-        let hider = self.hider(selection.hidden);
+    pub fn filter(&self, selection: &Selection<'_>) -> ChatFilter<'_> {
+        let hidden_keys = self.hidden_keys(selection.hidden);
         let hidden = match selection.hidden.chats.is_empty() {
-            true => Parties::default(),
-            false => self.parties(|key| hider.hides(key), true),
+            true => RowIds::default(),
+            false => self.row_ids(|key| hidden_keys.contains(key), true),
         };
         ChatFilter {
             roster: self,
             people: selection.who.map(|who| self.people(who)),
             chats: selection.chat.map(|name| self.chats_called(name, &hidden)),
             unread: selection.unread,
-            hider,
+            hidden_keys,
             hidden,
         }
     }
 
     /// Keeps the conversation that a message is in, on every service.
-    pub fn sieve_around(&self, envelope: &Envelope, hidden: &Hidden) -> ChatFilter<'_> {
-        let mut sieve = self.sieve(&Selection::all(hidden));
-        match self.listed(envelope).next() {
-            Some(Listed { keys, .. }) => {
-                let mut chats = self.parties(|key| keys.iter().any(|own| own == key), true).chats;
+    pub fn filter_around(&self, envelope: &Envelope, hidden: &Hidden) -> ChatFilter<'_> {
+        let mut filter = self.filter(&Selection::all(hidden));
+        match self.chats_of(envelope).next() {
+            Some(ChatEntry { keys, .. }) => {
+                let mut chats = self.row_ids(|key| keys.iter().any(|own| own == key), true).chats;
                 chats.extend(&envelope.chats);
-                sieve.chats = Some(chats);
+                filter.chats = Some(chats);
             }
-            None => sieve.people = Some(self.parties(|key| Some(key) == self.key_of(envelope.handle), false)),
+            None => {
+                filter.people = Some(self.row_ids(|key| Some(key) == self.key_of(envelope.handle), false))
+            }
         }
-        sieve
+        filter
     }
 
     pub fn hides(&self, handle: &str, hidden: &Hidden) -> bool {
-        self.hider(hidden).hides(&self.key(handle))
+        self.hidden_keys(hidden).contains(&self.key(handle))
     }
 
     pub fn identifiers_of(&self, folded_name: &str) -> Vec<String> {
         let wanted = normalized_name(folded_name);
-        let is_named = |listed: &&Listed| {
-            [&listed.folded_name, &listed.chat.identifier, &listed.chat.guid]
+        let is_named = |entry: &&ChatEntry| {
+            [&entry.folded_name, &entry.chat.identifier, &entry.chat.guid]
                 .iter()
                 .any(|name| !name.is_empty() && normalized_name(name) == wanted)
         };
         let named = self.chats.values().filter(is_named);
-        named.map(|listed| listed.chat.identifier.clone()).collect()
+        named.map(|entry| entry.chat.identifier.clone()).collect()
     }
 
-    fn hider(&self, hidden: &Hidden) -> Hider {
+    fn hidden_keys(&self, hidden: &Hidden) -> HiddenKeys {
         let names = &hidden.chats;
         let mut keys: HashSet<String> = names.iter().map(|name| self.key(name)).collect();
-        for Listed { chat, keys: own, .. } in self.chats.values().filter(|_| !names.is_empty()) {
+        for ChatEntry { chat, keys: own, .. } in self.chats.values().filter(|_| !names.is_empty()) {
             if !chat.display_name.is_empty() && names.contains(&chat.display_name)
                 || names.contains(&chat.guid)
             {
                 keys.extend(own.iter().cloned());
             }
         }
-        Hider { keys, numbers: names.iter().filter(|name| is_number(name)).map(str::to_owned).collect() }
+        HiddenKeys { keys, numbers: names.iter().filter(|name| is_number(name)).map(str::to_owned).collect() }
     }
 
-    fn people(&self, who: Who<'_>) -> Parties {
+    fn people(&self, who: Who<'_>) -> RowIds {
         match who {
             Who::Handles(handles) => {
                 let keys: HashSet<String> = handles.iter().map(|handle| self.key(handle)).collect();
-                let unplaced: Vec<&String> =
+                let national: Vec<&String> =
                     keys.iter().filter(|key| is_number(key) && !key.starts_with('+')).collect();
                 let is_theirs = |key: &str| {
-                    keys.contains(key) || unplaced.iter().any(|number| could_be_national(number, key))
+                    keys.contains(key) || national.iter().any(|number| could_be_national(number, key))
                 };
-                self.parties(is_theirs, false)
+                self.row_ids(is_theirs, false)
             }
             Who::Typed(typed) => {
                 let key = self.key(typed);
@@ -212,45 +192,40 @@ impl Roster {
                         || !is_whole
                             && (other.contains(&key) || is_number(&key) && could_be_national(&key, other))
                 };
-                self.parties(is_match, false)
+                self.row_ids(is_match, false)
             }
         }
     }
 
     /// By identifier or whole name or, failing that, by a part of the name.
-    fn chats_called(&self, name: &str, hidden: &Parties) -> HashSet<i64> {
+    fn chats_called(&self, name: &str, hidden: &RowIds) -> HashSet<i64> {
         let (folded, key) = (fold(name.trim()), self.key(name));
-        let visible = |test: &dyn Fn(&Listed) -> bool| -> HashSet<i64> {
-            let found = self.chats.iter().filter(|(id, listed)| !hidden.chats.contains(id) && test(listed));
+        let visible = |test: &dyn Fn(&ChatEntry) -> bool| -> HashSet<i64> {
+            let found = self.chats.iter().filter(|(id, entry)| !hidden.chats.contains(id) && test(entry));
             found.map(|(id, _)| *id).collect()
         };
-        let exact = visible(&|listed| {
-            listed.folded_name == folded || listed.keys.contains(&key) || listed.chat.guid == name
+        let exact = visible(&|entry| {
+            entry.folded_name == folded || entry.keys.contains(&key) || entry.chat.guid == name
         });
-        if exact.is_empty() { visible(&|listed| listed.folded_name.contains(&folded)) } else { exact }
+        if exact.is_empty() { visible(&|entry| entry.folded_name.contains(&folded)) } else { exact }
     }
 
-    fn parties(&self, is_wanted: impl Fn(&str) -> bool, with_groups: bool) -> Parties {
-        let is_wanted_chat = |listed: &Listed| {
-            (with_groups || !listed.chat.is_group) && listed.keys.iter().any(|key| is_wanted(key))
+    fn row_ids(&self, is_wanted: impl Fn(&str) -> bool, with_groups: bool) -> RowIds {
+        let is_wanted_chat = |entry: &ChatEntry| {
+            (with_groups || !entry.chat.is_group) && entry.keys.iter().any(|key| is_wanted(key))
         };
-        Parties {
+        RowIds {
             handles: self
                 .handles
                 .iter()
                 .filter(|(_, handle)| is_wanted(&handle.key))
                 .map(|(id, _)| *id)
                 .collect(),
-            chats: self
-                .chats
-                .iter()
-                .filter(|(_, listed)| is_wanted_chat(listed))
-                .map(|(id, _)| *id)
-                .collect(),
+            chats: self.chats.iter().filter(|(_, entry)| is_wanted_chat(entry)).map(|(id, _)| *id).collect(),
         }
     }
 
-    fn listed(&self, envelope: &Envelope) -> impl Iterator<Item = &Listed> {
+    fn chats_of(&self, envelope: &Envelope) -> impl Iterator<Item = &ChatEntry> {
         envelope.chats.iter().filter_map(|id| self.chats.get(id))
     }
 
@@ -259,9 +234,9 @@ impl Roster {
     }
 }
 
-impl Hider {
-    fn hides(&self, key: &str) -> bool {
-        // The region may be unset or wrong for a number without a country code, and a slip must hide more.
+impl HiddenKeys {
+    fn contains(&self, key: &str) -> bool {
+        // The region may be unset or wrong for a number without a country code, and a mistake must hide more, not less.
         self.keys.contains(key) || self.numbers.iter().any(|number| could_be_national(number, key))
     }
 }
@@ -269,9 +244,9 @@ impl Hider {
 impl ChatFilter<'_> {
     pub fn keeps(&self, envelope: &Envelope) -> bool {
         let is_in = |chats: &HashSet<i64>| envelope.chats.iter().any(|chat| chats.contains(chat));
-        let is_in_group = || self.roster.listed(envelope).any(|listed| listed.chat.is_group);
+        let is_in_group = || self.roster.chats_of(envelope).any(|entry| entry.chat.is_group);
         // In a group, the handle on what the owner sent is just one of its members.
-        let involves = |people: &Parties| {
+        let involves = |people: &RowIds| {
             is_in(&people.chats)
                 || people.handles.contains(&envelope.handle) && !(envelope.is_from_me && is_in_group())
         };
@@ -284,9 +259,9 @@ impl ChatFilter<'_> {
     /// Hiding a one-to-one chat leaves what that person wrote in groups.
     pub fn shows(&self, envelope: &Envelope) -> bool {
         let is_hidden = envelope.chats.iter().any(|chat| self.hidden.chats.contains(chat))
-            || envelope.room.as_ref().is_some_and(|room| self.hider.hides(&self.roster.key(room)))
+            || envelope.room.as_ref().is_some_and(|room| self.hidden_keys.contains(&self.roster.key(room)))
             || self.hidden.handles.contains(&envelope.handle)
-                && !self.roster.listed(envelope).any(|listed| listed.chat.is_group);
+                && !self.roster.chats_of(envelope).any(|entry| entry.chat.is_group);
         !is_hidden
     }
 }

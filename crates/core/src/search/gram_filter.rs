@@ -1,67 +1,68 @@
 //! Rules out most texts without reading them.
 //!
-//! A sketch has a bit set for each run of four characters in its text, with every gap between words written alike.
+//! This is a Bloom filter with one hash, over the 4-grams of a text. All word separators count as one character.
 //! It takes an eighth of a long text's size, and never rules out a text that matches.
 
 use super::is_word_edge;
 
-const RUN: usize = 4;
+const GRAM_CHARS: usize = 4;
 const SHORT_WORDS: usize = 4;
 
 #[derive(Debug)]
 pub enum GramFilter {
-    /// Lies within its record, so that passing over the record reads no other memory.
+    /// Stored inline, so that ruling a record out follows no pointer.
     Short([u64; SHORT_WORDS]),
     Long(Box<[u64]>),
 }
 
-/// The hashes of the runs that a text must have to hold some terms.
+/// The hashes of the grams that a text must have to hold some terms.
 #[derive(Debug, Clone)]
-pub struct Runs(Vec<u32>);
+pub struct Grams(Vec<u32>);
 
 impl GramFilter {
     pub fn of(folded: &str) -> Self {
         let fill = |bits: &mut [u64]| {
-            each_run(folded, true, |hash| {
-                let (word, bit) = place(hash, bits.len());
+            each_gram(folded, true, |hash| {
+                let (word, bit) = bit_of(hash, bits.len());
                 bits[word] |= bit;
             });
         };
-        let mut sketch = match folded.len().div_ceil(64) {
+        let mut filter = match folded.len().div_ceil(64) {
             ..=SHORT_WORDS => GramFilter::Short([0; SHORT_WORDS]),
             words => GramFilter::Long(vec![0; words].into()),
         };
-        match &mut sketch {
+        match &mut filter {
             GramFilter::Short(bits) => fill(bits),
             GramFilter::Long(bits) => fill(bits),
         }
-        sketch
+        filter
     }
 
     #[inline]
-    pub fn may_hold(&self, runs: &Runs) -> bool {
+    pub fn may_hold(&self, grams: &Grams) -> bool {
         let bits: &[u64] = match self {
             GramFilter::Short(bits) => bits,
             GramFilter::Long(bits) => bits,
         };
-        runs.0.iter().map(|hash| place(*hash, bits.len())).all(|(word, bit)| bits[word] & bit != 0)
+        grams.0.iter().map(|hash| bit_of(*hash, bits.len())).all(|(word, bit)| bits[word] & bit != 0)
     }
 }
 
-impl Runs {
+impl Grams {
     pub fn of(terms: &[&str], as_whole_words: bool) -> Self {
         let mut hashes = Vec::new();
         for term in terms {
             let mut own = Vec::new();
-            each_run(term, as_whole_words, |hash| own.push(hash));
-            hashes.extend(own.into_iter().skip(RUN - 1));
+            each_gram(term, as_whole_words, |hash| own.push(hash));
+            hashes.extend(own.into_iter().skip(GRAM_CHARS - 1));
         }
         Self(hashes)
     }
 }
 
-/// The first few runs are not yet full.
-fn each_run(folded: &str, between_gaps: bool, mut found: impl FnMut(u32)) {
+/// Reports the hash of the gram that ends at each character. The first three cover fewer than four characters, so
+/// a query skips them. `padded` adds a word separator at both ends.
+fn each_gram(folded: &str, padded: bool, mut found: impl FnMut(u32)) {
     const GAP: u16 = 0;
     // A table, because a branch on the kind of each letter would be most of the time.
     const ASCII: [u16; 128] = {
@@ -72,29 +73,29 @@ fn each_run(folded: &str, between_gaps: bool, mut found: impl FnMut(u32)) {
         }
         table
     };
-    let mut run = 0_u64;
+    let mut gram = 0_u64;
     let mut add = |unit: u16| {
-        run = run << 16 | u64::from(unit);
-        found((run.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32);
+        gram = gram << 16 | u64::from(unit);
+        found((gram.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32);
     };
-    if between_gaps {
+    if padded {
         add(GAP);
     }
     for character in folded.chars() {
         match ASCII.get(character as usize) {
             Some(unit) => add(*unit),
-            // It ends a word, yet in Chinese it is the text itself.
+            // A Chinese character is both a word boundary and text, so it counts as both.
             None if is_word_edge(character) => [GAP, character as u16, GAP].into_iter().for_each(&mut add),
             None => add(character as u16),
         }
     }
-    if between_gaps {
+    if padded {
         add(GAP);
     }
 }
 
 #[inline]
-fn place(hash: u32, words: usize) -> (usize, u64) {
+fn bit_of(hash: u32, words: usize) -> (usize, u64) {
     (((u64::from(hash) * words as u64) >> 32) as usize, 1 << (hash & 63))
 }
 
