@@ -1,5 +1,6 @@
 //! The Voice Memos tools, on invented recordings and a scripted language model.
 
+mod cloud_model;
 mod confidential;
 mod reading;
 mod summaries;
@@ -49,6 +50,12 @@ fn home_with(memos: &[Memo], model_url: &str) -> Home {
 fn model(reply: impl ToString) -> Server {
     let answer = completion(&reply.to_string());
     Server::start(move |_| answer.clone())
+}
+
+/// The bodies of the completions that were asked for.
+fn prompts(model: &Server) -> Vec<Value> {
+    let posts = model.requests().into_iter().filter(|request| request.method == "POST");
+    posts.map(|request| request.body.parse().unwrap()).collect()
 }
 
 fn texts_in(home: &Home, folder: &str) -> Vec<String> {

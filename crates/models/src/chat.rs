@@ -1,19 +1,25 @@
 //! The client for an OpenAI-compatible endpoint.
 
+mod ollama;
+
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use homeport_core::language_model::{LanguageModel, Prompt};
 use homeport_core::source::{Source, Status};
-use homeport_core::{Error, Result};
+use homeport_core::{Error, ErrorKind, Result};
 use homeport_system::net;
 use serde_json::{Value, json};
 use url::Url;
 
+use self::ollama::Location;
+
 pub const DEFAULT_URL: &str = "http://localhost:1234/v1/chat/completions";
 pub const DEFAULT_MODEL: &str = "qwen/qwen3-14b";
 const COMPLETIONS: &str = "/chat/completions";
-const PROBE_DEADLINE: Duration = Duration::from_secs(2);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
+/// Longer than a probe's, because a server that is only busy would have a confidential recording refused.
+const LOCATION_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: u64 = 1 << 20;
 
 pub struct ChatEndpoint {
@@ -21,7 +27,7 @@ pub struct ChatEndpoint {
     url: Result<Url>,
     model: String,
     /// False while the owner has not named an endpoint, so that finding none is no failure.
-    chosen: bool,
+    is_configured: bool,
     agent: OnceLock<ureq::Agent>,
 }
 
@@ -31,25 +37,62 @@ impl ChatEndpoint {
         Self {
             url: endpoint(url.unwrap_or(DEFAULT_URL)),
             model: model.unwrap_or(DEFAULT_MODEL).to_owned(),
-            chosen: url.is_some(),
+            is_configured: url.is_some(),
             agent: OnceLock::new(),
         }
     }
 
     fn agent(&self) -> &ureq::Agent {
         // No idle connections: local servers drop them within seconds, and a new one costs nothing beside a reply.
-        self.agent.get_or_init(|| net::client(PROBE_DEADLINE).max_idle_connections(0).build().into())
+        self.agent.get_or_init(|| net::client(PROBE_TIMEOUT).max_idle_connections(0).build().into())
     }
 
-    fn post(&self, url: &Url, request: &Value, deadline: Duration) -> Result<(u16, Value)> {
+    fn get(&self, url: &Url, timeout: Duration) -> Result<(u16, Value)> {
+        let get = self.agent().get(url.as_str()).config().timeout_global(Some(timeout)).build();
+        read_reply(url, get.call(), timeout)
+    }
+
+    fn post(&self, url: &Url, request: &Value, timeout: Duration) -> Result<(u16, Value)> {
         let post = self.agent().post(url.as_str()).content_type("application/json");
-        let post = post.config().timeout_global(Some(deadline)).build();
-        let failed = |cause| unanswered(url, &cause, deadline);
-        let (head, body) = post.send(request.to_string()).map_err(failed)?.into_parts();
-        let body = net::read_body(body, MAX_REPLY_BYTES).map_err(failed)?;
-        let body = body
-            .ok_or_else(|| trouble(url, "sent more than 1 MiB. Check that it is a chat model that works."))?;
-        Ok((head.status.as_u16(), serde_json::from_slice(&body).unwrap_or_default()))
+        let post = post.config().timeout_global(Some(timeout)).build();
+        read_reply(url, post.send(request.to_string()), timeout)
+    }
+
+    /// Never cached: the owner can point a name at another model at any time.
+    fn location(&self, url: &Url, timeout: Duration) -> Result<Location> {
+        if !net::is_loopback(url) || ollama::has_cloud_name(&self.model) {
+            return Ok(Location::Remote);
+        }
+        // Behind a reverse proxy, Ollama's own routes are under the same path prefix as its `/v1`.
+        let base = url.path().strip_suffix(COMPLETIONS).unwrap_or_default().trim_end_matches("/v1");
+        for base in [base].into_iter().filter(|base| !base.is_empty()).chain([""]) {
+            let (status, body) = self.get(&with_path(url, &format!("{base}/api/tags")), timeout)?;
+            match ollama::location_in_tags(&self.model, status, &body) {
+                Some(Location::Unknown) => {
+                    return Err(failure(url, "does not say where the model runs.").with_code(Some(status)));
+                }
+                Some(location) => return Ok(location),
+                None => {}
+            }
+        }
+        Ok(Location::Local)
+    }
+
+    /// Fails if the server does not list its models.
+    fn describe(&self, url: &Url) -> Result<String> {
+        let base = url.path().strip_suffix(COMPLETIONS).unwrap_or("/v1");
+        let (status, reply) = self.get(&with_path(url, &format!("{base}/models")), PROBE_TIMEOUT)?;
+        if status != 200 {
+            return Err(status_failure(url, status, &reply));
+        }
+        let limit = match self.location(url, PROBE_TIMEOUT) {
+            Ok(Location::Local) => "",
+            Ok(_) => "; it runs on another machine, so it gets no confidential recording",
+            Err(_) => {
+                "; /api/tags there does not show that it runs on this machine, so it gets no confidential recording"
+            }
+        };
+        Ok(format!("{} at {}{limit}", self.model, origin(url)))
     }
 }
 
@@ -59,7 +102,15 @@ impl LanguageModel for ChatEndpoint {
     }
 
     fn is_on_this_machine(&self) -> bool {
-        self.url.as_ref().is_ok_and(net::is_loopback)
+        let Ok(url) = &self.url else { return false };
+        match self.location(url, LOCATION_TIMEOUT) {
+            Ok(location) => location == Location::Local,
+            Err(error) => {
+                error.log("asking where the language model runs");
+                // A server that is not running forwards nothing, and `complete` will say to start it.
+                error.kind() == ErrorKind::Absent
+            }
+        }
     }
 
     fn complete(&self, prompt: &Prompt<'_>) -> Result<String> {
@@ -70,7 +121,7 @@ impl LanguageModel for ChatEndpoint {
             "max_tokens": prompt.max_tokens,
             "messages": [
                 {"role": "system", "content": prompt.system},
-                // Qwen's switch against thinking aloud. Other models pass over it.
+                // This turns off Qwen's reasoning. Other models ignore it.
                 {"role": "user", "content": format!("{} /no_think", prompt.user.trim_end_matches("/no_think").trim_end())},
             ],
         });
@@ -86,17 +137,17 @@ impl LanguageModel for ChatEndpoint {
             Some(answer) => answer,
         };
         if status != 200 {
-            return Err(trouble(url, &format!("answered with status {status}. {}", advice(status, &reply))));
+            return Err(status_failure(url, status, &reply));
         }
         let content = reply["choices"][0]["message"]["content"].as_str().ok_or_else(|| {
-            trouble(
+            failure(
                 url,
                 "did not answer with a chat completion. Check HOMEPORT_LLM_URL and the server's log.",
             )
         })?;
         match content.rsplit("</think>").next().unwrap_or_default().trim() {
             answer if answer.is_empty() || answer.starts_with("<think>") => {
-                Err(trouble(url, "gave no answer. If it spends its reply on thinking, turn that off."))
+                Err(failure(url, "gave no answer. If it spends its reply on thinking, turn that off."))
             }
             answer => Ok(answer.to_owned()),
         }
@@ -109,21 +160,11 @@ impl Source for ChatEndpoint {
             Ok(url) => url,
             Err(error) => return Status::Unavailable(error.to_string()),
         };
-        let mut models = url.clone();
-        models.set_path(
-            &url.path()
-                .strip_suffix(COMPLETIONS)
-                .map_or("/v1/models".into(), |base| format!("{base}/models")),
-        );
-        let error = match self.agent().get(models.as_str()).call().map(|response| response.status().as_u16())
-        {
-            Ok(200) => return Status::Ok(format!("{} at {}", self.model, server(url))),
-            Ok(status) => {
-                trouble(url, &format!("answered with status {status}. {}", advice(status, &Value::Null)))
-            }
-            Err(cause) => unanswered(url, &cause, PROBE_DEADLINE),
+        let error = match self.describe(url) {
+            Ok(description) => return Status::Ok(description),
+            Err(error) => error,
         };
-        if self.chosen {
+        if self.is_configured {
             return Status::Unreachable(error.to_string());
         }
         Status::Unconfigured(
@@ -148,35 +189,72 @@ fn endpoint(typed: &str) -> Result<Url> {
     Ok(url)
 }
 
+fn with_path(url: &Url, path: &str) -> Url {
+    let mut url = url.clone();
+    url.set_path(path);
+    url
+}
+
+/// The status, and the body as JSON or else null.
+fn read_reply(
+    url: &Url,
+    response: Result<ureq::http::Response<ureq::Body>, ureq::Error>,
+    timeout: Duration,
+) -> Result<(u16, Value)> {
+    let (head, body) = response.map_err(|cause| transport_failure(url, &cause, timeout))?.into_parts();
+    let status = head.status.as_u16();
+    let body = net::read_body(body, MAX_REPLY_BYTES)
+        .map_err(|cause| transport_failure(url, &cause, timeout))
+        .and_then(|body| {
+            body.ok_or_else(|| {
+                failure(url, "sent more than 1 MiB. Check that it is a chat model that works.")
+            })
+        })
+        .map_err(|error| error.with_code(Some(status)))?;
+    Ok((status, serde_json::from_slice(&body).unwrap_or_default()))
+}
+
 /// Without any password or key that the address holds.
-fn server(url: &Url) -> String {
+fn origin(url: &Url) -> String {
     url.origin().ascii_serialization()
 }
 
-fn trouble(url: &Url, what: &str) -> Error {
-    Error::unavailable(format!("The language model at {} {what}", server(url)))
+#[track_caller]
+fn failure(url: &Url, what: &str) -> Error {
+    Error::unavailable(format!("The language model at {} {what}", origin(url)))
 }
 
-fn unanswered(url: &Url, cause: &ureq::Error, deadline: Duration) -> Error {
+#[track_caller]
+fn status_failure(url: &Url, status: u16, reply: &Value) -> Error {
+    failure(url, &format!("answered with status {status}. {}", advice(status, reply))).with_code(Some(status))
+}
+
+fn transport_failure(url: &Url, cause: &ureq::Error, timeout: Duration) -> Error {
     use ureq::{Error::Timeout, Timeout::Connect};
     match cause {
         Timeout(stage) if *stage != Connect => {
-            let seconds = deadline.as_secs();
-            trouble(
+            let seconds = timeout.as_secs();
+            failure(
                 url,
                 &format!("did not answer within {seconds} seconds. Try again, or use a smaller model."),
             )
         }
         _ => {
             let error =
-                trouble(url, "is unreachable. Start its server, or set HOMEPORT_LLM_URL to where it runs.");
-            // A connection that breaks may have been broken by this very prompt.
-            if net::never_connected(cause) { Error::absent(error.to_string()) } else { error }
+                failure(url, "is unreachable. Start its server, or set HOMEPORT_LLM_URL to where it runs.");
+            // A connection that broke does not mean a stopped server: this prompt may have crashed it.
+            // Nor does a timeout on loopback, where a closed port refuses at once.
+            let is_overloaded = matches!(cause, Timeout(_)) && net::is_loopback(url);
+            if net::never_connected(cause) && !is_overloaded {
+                Error::absent(error.to_string())
+            } else {
+                error
+            }
         }
     }
 }
 
-/// The server's own words may repeat the prompt, so they only choose among ours.
+/// The server's message may quote the prompt, so it is matched but never shown.
 fn advice(status: u16, reply: &Value) -> &'static str {
     match status {
         400 if reply["error"].to_string().contains("context") => "Give the model a larger context window.",

@@ -2,18 +2,35 @@
 
 use std::time::Duration;
 
-use homeport_core::language_model::{LanguageModel, Prompt};
+use homeport_core::language_model::{LanguageModel, LocalOnly, Prompt};
 use homeport_models::chat::ChatEndpoint;
 use homeport_testkit::home;
 use serde_json::{Value, json};
 
 use homeport_testkit::mock::{Server, completion, response};
 
-fn ask(url: &str, schema: Option<Value>) -> homeport_core::Result<String> {
+fn prompt(schema: Option<Value>) -> Prompt<'static> {
     let deadline = Duration::from_secs(30);
-    let prompt =
-        Prompt { system: "Be brief.", user: "secret", temperature: 0.2, max_tokens: 9, deadline, schema };
-    ChatEndpoint::new(Some(url), Some("tested")).complete(&prompt)
+    Prompt { system: "Be brief.", user: "secret", temperature: 0.2, max_tokens: 9, deadline, schema }
+}
+
+fn ask(url: &str, schema: Option<Value>) -> homeport_core::Result<String> {
+    ChatEndpoint::new(Some(url), Some("tested")).complete(&prompt(schema))
+}
+
+fn is_local(url: &str, model: &str) -> bool {
+    ChatEndpoint::new(Some(url), Some(model)).is_on_this_machine()
+}
+
+fn ollama_tags() -> Vec<u8> {
+    let models = json!([
+        { "name": "qwen3:14b", "model": "qwen3:14b" },
+        { "name": "tiny:latest", "remote_host": "" },
+        { "name": "Alias:latest", "remote_host": "https://ollama.example:443", "remote_model": "big:120b" },
+        { "name": "alias:8b" },
+        { "model": "ana/tuned:v2", "remote_model": "big:120b" },
+    ]);
+    response(200, json!({ "models": models }).to_string())
 }
 
 #[test]
@@ -64,10 +81,78 @@ fn a_failure_names_its_cause_and_quotes_nothing() {
 }
 
 #[test]
+fn a_failure_carries_the_http_status_for_the_log() {
+    let server = Server::start(|_| response(503, ""));
+    assert_eq!(ask(&server.url, None).unwrap_err().code(), Some(503));
+}
+
+#[test]
 fn only_loopback_counts_as_this_machine() {
-    let is_here = |url| ChatEndpoint::new(Some(url), None).is_on_this_machine();
-    assert!(is_here("http://localhost:1234") && is_here("http://[::1]/v1"));
-    assert!(!is_here("http://localhost.example.com") && !is_here("http://localhost@example.com"));
+    let server = Server::start(|_| response(404, ""));
+    assert!(is_local(&server.url.replace("127.0.0.1", "localhost"), "tested"));
+    assert!(!is_local("http://localhost.example.com", "tested"));
+    assert!(!is_local("http://localhost@example.com", "tested"));
+}
+
+#[test]
+fn a_cloud_name_is_remote_whatever_the_server_lists() {
+    let server = Server::start(|_| response(404, ""));
+    for name in ["big:120b-cloud", "big:cloud", "BIG:Cloud ", "big-CLOUD", "big-cloud:latest"] {
+        assert!(!is_local(&server.url, name), "{name}");
+    }
+    assert!(is_local(&server.url, "cloudy:8b") && is_local(&server.url, "wordcloud"));
+}
+
+#[test]
+fn ollamas_list_is_found_under_any_address_and_matched_by_any_spelling() {
+    for (tags, address) in [
+        ("/api/tags", ""),
+        ("/ollama/api/tags", "/ollama/v1"),
+        ("/ollama/api/tags", "/ollama/chat/completions"),
+        ("/api/tags", "/openai/v1"),
+    ] {
+        let server = Server::start(
+            move |request| if request.path == tags { ollama_tags() } else { response(404, "") },
+        );
+        let url = format!("{}{address}", server.url);
+        for name in ["qwen3:14b", "QWEN3:14B", "tiny", "library/tiny:latest", "alias:8b"] {
+            assert!(is_local(&url, name), "{name} at {address}");
+        }
+        for name in ["alias", "ALIAS:latest", "registry.ollama.ai/library/alias", "ana/tuned:v2", "unlisted"]
+        {
+            assert!(!is_local(&url, name), "{name} at {address}");
+        }
+    }
+}
+
+#[test]
+fn a_server_without_the_list_is_local_and_an_unclear_answer_is_not() {
+    for (answer, expected) in [
+        (response(404, r#"{"error":{"code":404}}"#), true),
+        (response(200, r#"{"error":"Unexpected endpoint or method. (GET /api/tags)"}"#), true),
+        (response(200, r#"{"models":[{"name":"/models/one.gguf"}]}"#), true),
+        (response(500, r#"{"error":"busy"}"#), false),
+        (response(401, ""), false),
+        (response(307, ""), false),
+        (response(200, r#"{"models":[{"name":"#), false),
+        (response(200, r#"{"models":"tested"}"#), false),
+        (response(200, format!("{{{}}}", " ".repeat(2 << 20))), false),
+        (Vec::new(), false),
+    ] {
+        let shown = String::from_utf8_lossy(&answer[..answer.len().min(200)]).into_owned();
+        let server = Server::start(move |_| answer.clone());
+        assert_eq!(is_local(&server.url, "tested"), expected, "{shown}");
+    }
+}
+
+#[test]
+fn a_local_only_model_is_sent_nothing_once_it_has_become_remote() {
+    let server = Server::start(|_| completion("yes"));
+    let endpoint = ChatEndpoint::new(Some(&server.url), Some("alias"));
+    assert_eq!(LocalOnly(&endpoint).complete(&prompt(None)).unwrap(), "yes");
+    server.follow(|_| ollama_tags());
+    assert!(LocalOnly(&endpoint).complete(&prompt(None)).unwrap_err().to_string().contains("no longer"));
+    assert_eq!(server.count(|request| request.method == "POST"), 1);
 }
 
 #[test]

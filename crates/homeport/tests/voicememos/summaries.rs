@@ -20,7 +20,7 @@ fn a_summary_becomes_a_note_and_reminders_that_one_undo_takes_back() {
         "{filed}"
     );
     assert_eq!(session.ok("voicememos_summarize", call)["note"], filed["note"]);
-    assert_eq!(model.requests().len(), 1);
+    assert_eq!(prompts(&model).len(), 1);
 
     let note = session.ok("notes_read", json!({ "id": filed["note"]["id"] }));
     let lines =
@@ -41,7 +41,7 @@ fn a_long_transcript_is_condensed_in_overlapping_parts() {
     let home = home_with(&[memo("gig", THURSDAY, &said)], &model.url);
     let call = json!({ "id": "gig", "deliver": "return", "createReminders": false });
     assert_eq!(home.call("voicememos_summarize", call).ok()["chunks"], 3);
-    let requests: Vec<Value> = model.requests().iter().map(|request| request.body.parse().unwrap()).collect();
+    let requests = prompts(&model);
     for (request, (first, last)) in requests.iter().zip([(0, 2199), (2080, 4279), (4160, 4280)]) {
         let part = request["messages"][1]["content"].as_str().unwrap();
         assert!(part.starts_with(&format!("w{first} ")) && part.ends_with(&format!("w{last} /no_think")));
@@ -69,7 +69,7 @@ fn what_cannot_be_delivered_fails_before_the_model_is_asked() {
         let error = session.error("voicememos_summarize", call);
         assert!(error.contains(cause), "{error}");
     }
-    assert!(model.requests().is_empty());
+    assert!(prompts(&model).is_empty());
     let confirmed = json!({ "id": "walk", "deliver": "return", "confirmMayLeaveMachine": true });
     assert_eq!(session.ok("voicememos_summarize", confirmed)["leftThisMachine"], true);
 }

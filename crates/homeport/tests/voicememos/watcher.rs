@@ -29,7 +29,7 @@ fn a_new_recording_is_filed_at_its_second_sighting_and_old_ones_never() {
     assert!(pass_until(&home, "/seen/walk")["processed"].get("gig").is_none());
     let processed = &pass_until(&home, "/processed/walk")["processed"];
     assert_eq!([&processed["gig"]["action"], &processed["walk"]["action"]], ["filed", "held-for-review"]);
-    assert_eq!((model.requests().len(), home.files("notes/Band").len()), (1, 1));
+    assert_eq!((prompts(&model).len(), home.files("notes/Band").len()), (1, 1));
     assert_eq!(home.audit()[0]["transport"], "observer");
 }
 
