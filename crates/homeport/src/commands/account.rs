@@ -67,8 +67,8 @@ impl Account {
         for (app, name, content) in APPS.into_iter().filter(|(app, ..)| add.wants(*app, &given.url)) {
             let account = store::Account { url: url_for(&given.url, app).to_owned(), ..given.clone() };
             match Dav::new(account.clone(), content)?.probe() {
-                Ok(shelves) => {
-                    let (count, noun) = (shelves.len(), content.shelf_noun());
+                Ok(collections) => {
+                    let (count, noun) = (collections.len(), content.shelf_noun());
                     added.push(format!(
                         "{name}: logged in, {count} {noun}{}",
                         if count == 1 { "" } else { "s" }

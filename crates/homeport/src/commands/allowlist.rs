@@ -57,26 +57,28 @@ fn is_handle(typed: &str) -> bool {
     }
 }
 
-fn run(action: Action, key: &str, normal: fn(&str) -> String) -> Result<ExitCode> {
-    let is = |entry: &Value, value: &str| entry.as_str().is_some_and(|entry| normal(entry) == normal(value));
+fn run(action: Action, key: &str, normalize: fn(&str) -> String) -> Result<ExitCode> {
+    let matches =
+        |entry: &Value, value: &str| entry.as_str().is_some_and(|entry| normalize(entry) == normalize(value));
     match action {
         Action::Add { values } => policy_file::edit(|policy| {
             let list = policy_file::list(policy, key);
             for value in &values {
-                if !list.iter().any(|entry| is(entry, value)) {
-                    list.push(normal(value).into());
+                if !list.iter().any(|entry| matches(entry, value)) {
+                    list.push(normalize(value).into());
                 }
             }
             Ok(())
         })?,
         Action::Remove { values } => policy_file::edit(|policy| {
             let list = policy_file::list(policy, key);
-            if let Some(absent) = values.iter().find(|value| !list.iter().any(|entry| is(entry, value))) {
+            if let Some(absent) = values.iter().find(|value| !list.iter().any(|entry| matches(entry, value)))
+            {
                 return Err(Error::not_found(format!(
                     "\"{absent}\" is not in `{key}`, so nothing was changed. `list` shows what is."
                 )));
             }
-            list.retain(|entry| !values.iter().any(|value| is(entry, value)));
+            list.retain(|entry| !values.iter().any(|value| matches(entry, value)));
             Ok(())
         })?,
         Action::List => {}

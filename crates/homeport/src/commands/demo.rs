@@ -52,7 +52,7 @@ fn default_folder() -> Result<PathBuf> {
     let user_home =
         std::env::home_dir().ok_or_else(|| Error::invalid("There is no home folder. Pass --folder."))?;
     let usual = user_home.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" });
-    Ok(crate::config::xdg_folder("XDG_CACHE_HOME").unwrap_or(usual).join("homeport-demo"))
+    Ok(config::xdg_folder("XDG_CACHE_HOME").unwrap_or(usual).join("homeport-demo"))
 }
 
 fn build(folder: &Path) -> Result<Plan> {

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
-use homeport_core::{Error, Result};
+use homeport_core::{Error, OrLog, Result};
 use homeport_server::transport::stdio::{next_line, write_line};
 use homeport_server::transport::{parse_message, protocol_error};
 use homeport_system::net;
@@ -21,8 +21,8 @@ use self::hangup::Hangup;
 const SESSION_HEADER: &str = "mcp-session-id";
 /// Long enough to transcribe and summarise a long recording.
 const CALL_TIMEOUT: Duration = Duration::from_secs(4 * 3_600);
-/// HTTP does not tell that a call is a long one, so the relay goes by the clock.
-const LONGEST_TURN: Duration = Duration::from_secs(2);
+/// How long a tool call holds up the next request. HTTP does not say which calls are long ones.
+const MAX_ORDERING_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Relay {
@@ -40,74 +40,77 @@ impl Relay {
                 "That URL would carry your data unencrypted. Use the https:// address that `homeport connect --remote` prints.",
             ));
         }
-        let link = Link::new(self.url.into());
-        let link = &link;
+        let connection = Connection::new(self.url.into());
+        let connection = &connection;
         std::thread::scope(|threads| {
             let (requests, queue) = mpsc::channel::<(Value, Hangup)>();
-            // Requests keep their order, as on stdio, and long ones let the next one go.
+            // Each request waits for the one before it, as on stdio, unless that is a long call.
             threads.spawn(move || {
                 for (request, hangup) in queue {
-                    let (pass, passed) = mpsc::channel::<()>();
-                    let turn = if request["method"] == "tools/call" { LONGEST_TURN } else { CALL_TIMEOUT };
-                    threads.spawn(move || link.request(&request, &hangup, pass));
-                    let _ = passed.recv_timeout(turn);
+                    let (release_next, released) = mpsc::channel::<()>();
+                    let wait =
+                        if request["method"] == "tools/call" { MAX_ORDERING_WAIT } else { CALL_TIMEOUT };
+                    threads.spawn(move || connection.request(&request, &hangup, release_next));
+                    let _ = released.recv_timeout(wait);
                 }
             });
             let mut input = std::io::stdin().lock();
             while let Some(line) = next_line(&mut input) {
                 match line.and_then(|line| parse_message(&line)) {
                     Err(error) => drop(write_line(&error)),
-                    Ok(answer) if answer.get("method").is_none() => link.answer(&answer),
-                    Ok(notice) if notice["method"] == "notifications/cancelled" => link.cancel(&notice),
+                    Ok(answer) if answer.get("method").is_none() => connection.answer(&answer),
+                    Ok(notice) if notice["method"] == "notifications/cancelled" => connection.cancel(&notice),
                     Ok(request) => {
                         let hangup = Hangup::default();
-                        lock(&link.unanswered).insert(request["id"].clone(), hangup.clone());
+                        lock(&connection.pending).insert(request["id"].clone(), hangup.clone());
                         let _ = requests.send((request, hangup));
                     }
                 }
             }
-            let questions = lock(&link.questions).take();
-            questions.iter().flatten().for_each(|id| link.give_up_question(id));
+            let elicitations = lock(&connection.elicitations).take();
+            elicitations.iter().flatten().for_each(|id| connection.fail_elicitation(id));
         });
-        if let Some(id) = &lock(&link.session).id {
-            let _ = link.agent.delete(&link.url).header(SESSION_HEADER, id).call();
+        if let Some(id) = &lock(&connection.session).id {
+            let closed = connection.agent.delete(&connection.url).header(SESSION_HEADER, id).call();
+            check_accepted(closed).or_log("closing the relay's session");
         }
         Ok(ExitCode::SUCCESS)
     }
 }
 
-struct Link {
+struct Connection {
     url: String,
     agent: ureq::Agent,
     session: Mutex<Session>,
-    /// The client's requests, by id.
-    unanswered: Mutex<HashMap<Value, Hangup>>,
-    /// The ids of the daemon's open questions; `None` once the client's input has ended.
-    questions: Mutex<Option<Vec<Value>>>,
+    /// The client's requests that have no answer yet, by id.
+    pending: Mutex<HashMap<Value, Hangup>>,
+    /// The ids of the daemon's open elicitations; `None` once the client's input has ended.
+    elicitations: Mutex<Option<Vec<Value>>>,
 }
 
 #[derive(Default, Clone)]
 struct Session {
     id: Option<String>,
     /// The client's `initialize`, to start again after the daemon restarts.
-    opening: Option<Value>,
+    initialize: Option<Value>,
 }
 
-impl Link {
-    fn new(url: String) -> Link {
-        Link {
+impl Connection {
+    fn new(url: String) -> Connection {
+        Connection {
             url,
             agent: hangup::agent(net::client(CALL_TIMEOUT).build()),
             session: Mutex::default(),
-            unanswered: Mutex::default(),
-            questions: Mutex::new(Some(Vec::new())),
+            pending: Mutex::default(),
+            elicitations: Mutex::new(Some(Vec::new())),
         }
     }
 
-    /// Unless cancelled, a request gets an answer even if the daemon gives none. Dropping `turn` lets the next go.
-    fn request(&self, message: &Value, hangup: &Hangup, turn: mpsc::Sender<()>) {
-        let (mut turn, mut answered) = (Some(turn), false);
-        hangup.govern_this_thread();
+    /// Unless cancelled, a request gets an answer even if the daemon gives none. Dropping `release_next`
+    /// starts the next request.
+    fn request(&self, message: &Value, hangup: &Hangup, release_next: mpsc::Sender<()>) {
+        let (mut release_next, mut answered) = (Some(release_next), false);
+        hangup.attach_to_this_thread();
         let delivered = self.post(message).map_err(|cause| format!("{cause}.")).and_then(|response| {
             each_message(response, |mut reply| {
                 if reply.get("method").is_none() {
@@ -115,13 +118,13 @@ impl Link {
                     // An error about the request as a whole comes without its id.
                     reply["id"] = message["id"].clone();
                 } else {
-                    turn = None;
-                    reply.get("id").into_iter().for_each(|id| self.note_question(id));
+                    release_next = None;
+                    reply.get("id").into_iter().for_each(|id| self.track_elicitation(id));
                 }
                 let _ = write_line(&reply);
             })
         });
-        lock(&self.unanswered).remove(&message["id"]);
+        lock(&self.pending).remove(&message["id"]);
         if let Some(id) = message.get("id").filter(|_| !answered && !hangup.is_requested()) {
             let cause = delivered.err().unwrap_or_else(|| "the connection closed.".into());
             let text = format!(
@@ -132,33 +135,34 @@ impl Link {
         }
     }
 
-    /// A session is told. Without one, hanging up is how a request is cancelled.
+    /// Without a session the daemon takes a closed connection as the cancellation. With one it needs the notice too.
     fn cancel(&self, notice: &Value) {
-        lock(&self.unanswered).get(&notice["params"]["requestId"]).into_iter().for_each(Hangup::request);
-        self.tell(notice);
+        lock(&self.pending).get(&notice["params"]["requestId"]).into_iter().for_each(Hangup::request);
+        self.send_in_session(notice);
     }
 
     fn answer(&self, answer: &Value) {
-        lock(&self.questions).iter_mut().for_each(|open| open.retain(|id| *id != answer["id"]));
-        self.tell(answer);
+        lock(&self.elicitations).iter_mut().for_each(|open| open.retain(|id| *id != answer["id"]));
+        self.send_in_session(answer);
     }
 
-    fn note_question(&self, id: &Value) {
-        let is_noted = lock(&self.questions).as_mut().map(|open| open.push(id.clone())).is_some();
-        if !is_noted {
-            self.give_up_question(id);
+    fn track_elicitation(&self, id: &Value) {
+        let is_tracked = lock(&self.elicitations).as_mut().map(|open| open.push(id.clone())).is_some();
+        if !is_tracked {
+            self.fail_elicitation(id);
         }
     }
 
-    fn give_up_question(&self, id: &Value) {
-        self.tell(&protocol_error(id, -32603, "The input has ended."));
+    fn fail_elicitation(&self, id: &Value) {
+        self.send_in_session(&protocol_error(id, -32603, "The input has ended."));
     }
 
-    /// For a message about a request of this session, which would mean nothing in another.
-    fn tell(&self, message: &Value) {
+    /// Never opens a new session, because the message names a request of the current one.
+    fn send_in_session(&self, message: &Value) {
         let session = lock(&self.session).id.clone();
         if session.is_some() {
-            let _ = self.post_in(session.as_deref(), message);
+            check_accepted(self.post_in(session.as_deref(), message))
+                .or_log("relaying an answer or a cancellation");
         }
     }
 
@@ -167,15 +171,15 @@ impl Link {
             let response = self.post_in(None, message)?;
             let id =
                 response.headers().get(SESSION_HEADER).and_then(|id| id.to_str().ok()).map(str::to_owned);
-            *lock(&self.session) = Session { id, opening: Some(message.clone()) };
+            *lock(&self.session) = Session { id, initialize: Some(message.clone()) };
             return Ok(response);
         }
         let session = lock(&self.session).clone();
         let response = self.post_in(session.id.as_deref(), message)?;
-        match session.opening {
+        match session.initialize {
             // An unknown session was refused before anything ran, so the request is safe to repeat.
-            Some(opening) if response.status() == 404 && session.id.is_some() => {
-                self.post(&opening)?.into_body().read_to_vec()?;
+            Some(initialize) if response.status() == 404 && session.id.is_some() => {
+                self.post(&initialize)?.into_body().read_to_vec()?;
                 let id = lock(&self.session).id.clone();
                 self.post_in(
                     id.as_deref(),
@@ -203,6 +207,15 @@ impl Link {
         given
             .fold(self.agent.post(&self.url), |request, (name, value)| request.header(name, value))
             .send(message.to_string())
+    }
+}
+
+#[track_caller]
+fn check_accepted(response: Result<Response<Body>, ureq::Error>) -> Result<()> {
+    match response.map(|response| response.status()) {
+        Ok(status) if status.is_success() => Ok(()),
+        Ok(status) => Err(Error::unavailable(format!("HTTP {status}.")).with_code(Some(status.as_u16()))),
+        Err(cause) => Err(Error::unavailable(format!("{cause}."))),
     }
 }
 

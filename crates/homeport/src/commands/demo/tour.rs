@@ -17,7 +17,7 @@ const WIDTH: usize = 108;
 
 pub fn show(daemon: &Daemon, plan: &Plan) -> Result<()> {
     let tour = Tour { daemon, today: plan.now.date() };
-    let stops = [
+    let steps = [
         Tour::search,
         Tour::person,
         Tour::agenda,
@@ -27,7 +27,7 @@ pub fn show(daemon: &Daemon, plan: &Plan) -> Result<()> {
         Tour::hostile_invitation,
         Tour::refusals,
     ];
-    stops.iter().try_for_each(|stop| stop(&tour))
+    steps.iter().try_for_each(|step| step(&tour))
 }
 
 struct Tour<'a> {

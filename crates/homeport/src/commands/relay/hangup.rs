@@ -13,17 +13,18 @@ use ureq::unversioned::transport::{
 };
 use ureq::{Agent, Error, Timeout};
 
-/// How often a waiting request looks whether it is still wanted.
-const GLANCE: Duration = Duration::from_millis(100);
+/// How often a waiting request checks whether it was cancelled.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 thread_local! {
-    /// By thread, because connections are pooled and outlive their requests.
-    static GOVERNING: RefCell<Hangup> = RefCell::default();
+    /// Kept per thread and not per connection, because connections are pooled and outlive their requests.
+    static CURRENT: RefCell<Hangup> = RefCell::default();
 }
 
 /// An agent whose requests obey their thread's [`Hangup`].
 pub fn agent(config: Config) -> Agent {
-    let connector = ().chain(TcpConnector::default()).chain(Watch).chain(RustlsConnector::default());
+    let connector =
+        ().chain(TcpConnector::default()).chain(CancellableConnector).chain(RustlsConnector::default());
     Agent::with_parts(config, connector, DefaultResolver::default())
 }
 
@@ -31,8 +32,8 @@ pub fn agent(config: Config) -> Agent {
 pub struct Hangup(Arc<AtomicBool>);
 
 impl Hangup {
-    pub fn govern_this_thread(&self) {
-        GOVERNING.set(self.clone());
+    pub fn attach_to_this_thread(&self) {
+        CURRENT.set(self.clone());
     }
 
     pub fn request(&self) {
@@ -44,43 +45,43 @@ impl Hangup {
     }
 }
 
-fn check_wanted() -> io::Result<()> {
-    if GOVERNING.with_borrow(Hangup::is_requested) {
-        Err(ErrorKind::ConnectionAborted.into())
-    } else {
-        Ok(())
+fn check_not_cancelled() -> io::Result<()> {
+    if CURRENT.with_borrow(Hangup::is_requested) { Err(ErrorKind::ConnectionAborted.into()) } else { Ok(()) }
+}
+
+#[derive(Debug)]
+struct CancellableConnector;
+
+impl<T: Transport> Connector<T> for CancellableConnector {
+    type Out = CancellableTransport<T>;
+
+    fn connect(
+        &self,
+        _: &ConnectionDetails<'_>,
+        socket: Option<T>,
+    ) -> Result<Option<CancellableTransport<T>>, Error> {
+        Ok(socket.map(CancellableTransport))
     }
 }
 
 #[derive(Debug)]
-struct Watch;
+struct CancellableTransport<T>(T);
 
-impl<T: Transport> Connector<T> for Watch {
-    type Out = Watched<T>;
-
-    fn connect(&self, _: &ConnectionDetails<'_>, socket: Option<T>) -> Result<Option<Watched<T>>, Error> {
-        Ok(socket.map(Watched))
-    }
-}
-
-#[derive(Debug)]
-struct Watched<T>(T);
-
-impl<T: Transport> Transport for Watched<T> {
+impl<T: Transport> Transport for CancellableTransport<T> {
     fn buffers(&mut self) -> &mut dyn Buffers {
         self.0.buffers()
     }
 
     fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), Error> {
-        check_wanted()?;
+        check_not_cancelled()?;
         self.0.transmit_output(amount, timeout)
     }
 
     fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, Error> {
         let started = Instant::now();
         while started.elapsed() < *timeout.after {
-            check_wanted()?;
-            match self.0.await_input(NextTimeout { per_read: Some(GLANCE.into()), ..timeout }) {
+            check_not_cancelled()?;
+            match self.0.await_input(NextTimeout { per_read: Some(POLL_INTERVAL.into()), ..timeout }) {
                 Err(Error::Timeout(Timeout::PerRead)) => {}
                 done => return done,
             }
