@@ -63,7 +63,6 @@ enum Command {
     /// Remove the service and keep your data
     Uninstall(install::Uninstall),
     /// Raise the macOS permission prompts
-    #[command(long_flag = "grant")]
     Grant(install::Grant),
     /// Test the configured sources inside scratch calendars, lists and cards
     Selftest,
