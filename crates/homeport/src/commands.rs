@@ -17,14 +17,4 @@ pub mod serve;
 pub mod tools;
 pub mod undo;
 
-use std::io::Write;
-
-/// Prints a line. A reader that has left, as `head` does, is no error.
-pub fn say(line: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
-}
-
-/// A stranger's text must not be able to drive the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
+pub use crate::terminal::{printable, say};

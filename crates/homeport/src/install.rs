@@ -1,6 +1,6 @@
 //! `install`, `uninstall` and `grant`. Each looks at the system, makes a plan of steps, and prints or runs it.
 
-pub mod bundle;
+mod bundle;
 mod grant;
 mod launchd;
 mod plan;
@@ -11,19 +11,20 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use homeport_core::{Error, Result};
-use homeport_system::{files, random_hex};
+use homeport_core::{Error, OrLog, Result};
+use homeport_system::files;
 
 pub use self::grant::Grant;
 use self::plan::{Plan, Step};
-use self::tailscale::Serve;
-pub use self::tailscale::{ask_tailscale, status as tailscale_status};
-use crate::commands::say;
-use crate::commands::serve::{DEFAULT_PORT, PORT_VARIABLE, PREFIX_FILE};
+pub use self::tailscale::status as tailscale_status;
+use crate::endpoint::{DEFAULT_PORT, PORT_VARIABLE, new_prefix, prefix_file, stored_prefix};
 use crate::platform;
+use crate::tailnet::{Exposure, ServeConfig};
+use crate::terminal::say;
 
 /// The service gets these from the shell that installs it, and keeps them through upgrades.
-const PASSED_ON: [&str; 4] = ["PATH", "HOMEPORT_LLM_URL", "HOMEPORT_LLM_MODEL", "HOMEPORT_AUTO_ROUTE"];
+const INHERITED_VARIABLES: [&str; 4] =
+    ["PATH", "HOMEPORT_LLM_URL", "HOMEPORT_LLM_MODEL", "HOMEPORT_AUTO_ROUTE"];
 
 type Variables = BTreeMap<String, String>;
 
@@ -79,42 +80,47 @@ impl Install {
         let former_port = port_in(&variables);
         let port = self.port.unwrap_or(former_port);
         let keeps_port = variables.contains_key(PORT_VARIABLE) && port == former_port;
-        variables
-            .extend(PASSED_ON.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))));
+        variables.extend(
+            INHERITED_VARIABLES.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))),
+        );
         variables.insert(PORT_VARIABLE.to_owned(), port.to_string());
 
         let mut plan = Plan::default();
         // A plan for another system starts nothing here, so this machine's ports say nothing about it.
         let starts_here = self.options.system.is_none();
         if starts_here && !keeps_port {
-            // Or whatever listens there would pass for the service.
+            // Otherwise a program that already listens there would be taken for the service.
             plan.push(Step::ExpectFreePort(port));
         }
-        let mut prefix = stored_prefix(state)?;
-        if owner.system == System::Macos && prefix.is_none() && platform::other_login_accounts("dscl") {
-            let made = prefix.insert(random_hex(16));
-            plan.push(Step::Write(state.join(PREFIX_FILE), made.clone().into_bytes()));
-        }
+        let serve = ServeConfig::query();
+        // What is already published follows the service, or a new port or prefix would cut every device off.
+        let publishes = self.tailscale || serve.as_ref().is_ok_and(|serve| serve.proxies_to(former_port));
+        let stored = stored_prefix(state)?;
+        let created = (stored.is_none() && (publishes || owner.daemon_needs_prefix(port))).then(new_prefix);
+        let write_prefix = created.clone().map(|prefix| Step::Write(prefix_file(state), prefix.into_bytes()));
+        let prefix = stored.or(created);
         match owner.system {
             System::Macos => {
                 launchd::check_state_folder(&owner.home, state)?;
                 let staged = bundle::stage(&mut plan, &owner.home, &executable, self.identity.as_deref())?;
+                // After signing, so that a failure there leaves the installed service reachable.
+                plan.extend(write_prefix);
                 launchd::install(&mut plan, &owner.home, &staged, variables)?;
             }
-            System::Linux => systemd::install(&mut plan, &owner.home, state, &executable, variables)?,
+            System::Linux => {
+                plan.extend(write_prefix);
+                systemd::install(&mut plan, &owner.home, state, &executable, variables)?;
+            }
         }
-        let serve = Serve::now();
-        // What is already published follows the service, or a new port or prefix would cut every device off.
-        let publishes = self.tailscale || serve.as_ref().is_ok_and(|serve| serve.leads_to(former_port));
         let url = publishes
-            .then(|| serve?.publish(&mut plan, [former_port, port], prefix.as_deref()))
+            .then(|| tailscale::publish(&mut plan, &serve?, [former_port, port], prefix.as_deref()))
             .transpose()?;
         if starts_here {
-            // After publishing, since a second try would no longer know the former port.
-            plan.push(Step::AwaitListener(port, owner.see_log()));
+            // This can fail, so it comes after publishing: a second install would not know the former port.
+            plan.push(Step::AwaitListener(port, owner.log_hint()));
         }
         plan.secret = prefix;
-        if plan.carry_out(self.options.dry_run)? {
+        if plan.execute(self.options.dry_run)? {
             say(next_steps(&owner, port, url.as_deref()));
         }
         Ok(ExitCode::SUCCESS)
@@ -127,15 +133,16 @@ impl Uninstall {
         let mut plan = Plan::default();
         let port = port_in(&owner.service_variables()?);
         // First, because once the port is free any account could take it and receive the devices' requests.
-        if let Some(serve) = Serve::now().ok().filter(|serve| serve.leads_to(port)) {
-            serve.withdraw(&mut plan);
+        let serve = ServeConfig::query().or_log("asking Tailscale what it serves");
+        if serve.is_some_and(|serve| serve.proxies_to(port)) {
+            tailscale::unpublish(&mut plan)?;
         }
         match owner.system {
             System::Macos => launchd::uninstall(&mut plan, &owner.home)?,
             System::Linux => systemd::uninstall(&mut plan, &owner.home),
         }
-        plan.secret = stored_prefix(state)?;
-        if plan.carry_out(self.options.dry_run)? {
+        plan.secret = stored_prefix(state).or_log("reading the path prefix").flatten();
+        if plan.execute(self.options.dry_run)? {
             say(format!(
                 "\nThe service is removed. Your settings and data are still in {}.",
                 state.display()
@@ -153,10 +160,16 @@ impl Owner {
         Ok(Self { system: system.unwrap_or(this_system), home })
     }
 
-    fn see_log(&self) -> &'static str {
+    /// Whether the daemon would refuse to start without a path prefix.
+    fn daemon_needs_prefix(&self, port: u16) -> bool {
+        (self.system == System::Macos && platform::other_login_accounts("dscl"))
+            || Exposure::of_port(port).is_some()
+    }
+
+    fn log_hint(&self) -> &'static str {
         match self.system {
-            System::Macos => launchd::SEE_LOG,
-            System::Linux => systemd::SEE_LOG,
+            System::Macos => launchd::LOG_HINT,
+            System::Linux => systemd::LOG_HINT,
         }
     }
 
@@ -166,18 +179,13 @@ impl Owner {
             System::Macos => launchd::variables(&self.home)?,
             System::Linux => systemd::variables(&self.home)?,
         };
-        variables.retain(|name, _| name == PORT_VARIABLE || PASSED_ON.contains(&name.as_str()));
+        variables.retain(|name, _| name == PORT_VARIABLE || INHERITED_VARIABLES.contains(&name.as_str()));
         Ok(variables)
     }
 }
 
 fn port_in(variables: &Variables) -> u16 {
     variables.get(PORT_VARIABLE).and_then(|port| port.parse().ok()).unwrap_or(DEFAULT_PORT)
-}
-
-fn stored_prefix(state: &Path) -> Result<Option<String>> {
-    let text = files::read_text(&state.join(PREFIX_FILE))?;
-    Ok(text.map(|text| text.trim().to_owned()).filter(|prefix| !prefix.is_empty()))
 }
 
 fn next_steps(owner: &Owner, port: u16, url: Option<&str>) -> String {

@@ -3,10 +3,12 @@
 mod cli;
 mod commands;
 mod config;
+mod endpoint;
 mod install;
 mod platform;
 mod sources;
 mod tailnet;
+mod terminal;
 
 use std::process::ExitCode;
 

@@ -20,13 +20,13 @@ use homeport_apple_apps::messages::{self, AppleMessages};
 use homeport_apple_apps::notes::{self, AppleNotes};
 use homeport_apple_apps::reminders::AppleReminders;
 use homeport_apple_apps::scripts::{Script, Scripts};
-use homeport_core::Result;
 use homeport_core::calendar::CalendarSource;
 use homeport_core::contacts::ContactSource;
 use homeport_core::messages::MessageSender;
 use homeport_core::notes::NoteSource;
 use homeport_core::reminders::ReminderSource;
 use homeport_core::source::Status;
+use homeport_core::{OrLog, Result};
 use jiff::tz::TimeZone;
 
 pub use self::checks::{checks, has_other_login_accounts, other_login_accounts};
@@ -37,6 +37,12 @@ pub const BUNDLE: &str = "Applications/Homeport.app";
 pub const STATE_FOLDER: &str = "Library/Application Support/homeport";
 /// Under the bundle.
 pub const EXECUTABLE: &str = "Contents/MacOS/Homeport";
+/// Under the hardened runtime, macOS raises no prompt for a permission whose entitlement is missing.
+pub const ENTITLEMENTS: [&str; 3] = [
+    "com.apple.security.automation.apple-events",
+    "com.apple.security.personal-information.addressbook",
+    "com.apple.security.personal-information.calendars",
+];
 
 struct Frameworks {
     privacy: Arc<dyn Privacy>,
@@ -64,7 +70,7 @@ pub fn contacts() -> Option<Arc<dyn ContactSource>> {
 pub fn notes(database: Arc<dyn NoteSource>) -> Option<Arc<dyn NoteSource>> {
     let mac = native::frameworks()?;
     Some(Arc::new(AppleNotes::new(
-        &crate::config::home().ok()?,
+        &crate::config::home().or_log("finding the state folder")?,
         database,
         mac.privacy,
         mac.scripts,
@@ -86,9 +92,11 @@ pub fn compile_scripts() -> Vec<(&'static str, Result<()>)> {
 /// Raises the permission's prompt, if it is due, and waits for the answer.
 pub fn request(permission: Permission, timeout: Duration) -> Option<Status> {
     let mac = native::frameworks()?;
-    // macOS asks about automating an app only while it runs. The state that follows says whether this worked.
-    if let Some(script) = Script::ALL.into_iter().find(|script| script.permission() == permission) {
-        let _ = mac.scripts.wake(script, timeout);
+    // macOS asks about automating an app only while it runs.
+    if let Some(script) = Script::ALL.into_iter().find(|script| script.permission() == permission)
+        && let Err(fault) = mac.scripts.wake(script, timeout)
+    {
+        tracing::warn!(?fault, app = permission.app(), "starting an app for its permission prompt failed");
     }
     Some(Access::new(permission, mac.privacy).request(timeout))
 }

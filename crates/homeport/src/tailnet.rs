@@ -1,4 +1,8 @@
-//! The devices that `tailscale status --json` reports.
+//! What Tailscale reports: the devices on the tailnet, and how they can reach this machine.
+
+pub mod cli;
+mod exposure;
+mod serve;
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -6,10 +10,16 @@ use std::net::IpAddr;
 use homeport_core::{Error, Result};
 use serde::Deserialize;
 
+pub use self::exposure::Exposure;
+pub use self::serve::ServeConfig;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct Tailnet {
     backend_state: String,
+    /// False in userspace mode.
+    #[serde(rename = "TUN")]
+    has_interface: Option<bool>,
     #[serde(rename = "Self")]
     this_machine: Option<Node>,
     peer: Option<HashMap<String, Node>>,
@@ -42,8 +52,13 @@ pub struct Peer {
 }
 
 impl Tailnet {
+    fn query() -> Result<Tailnet> {
+        cli::query(&["status", "--json"])
+    }
+
+    /// Fails unless Tailscale is connected.
     pub fn ask() -> Result<Tailnet> {
-        let tailnet: Tailnet = crate::install::ask_tailscale(&["status", "--json"])?;
+        let tailnet = Tailnet::query()?;
         if tailnet.backend_state != "Running" {
             return Err(Error::unavailable(format!(
                 "Tailscale is in the state {}. Run `tailscale up`.",

@@ -79,6 +79,8 @@ impl Machine {
         self.write("calls", "");
         let mut command = Command::new(env!("CARGO_BIN_EXE_homeport"));
         command.env_clear().env("HOME", self.root.path()).env("PATH", self.path("bin"));
+        // No server has port 0, so `bridge_ping` reaches no real language model.
+        command.env("HOMEPORT_LLM_URL", "http://127.0.0.1:0");
         command.env("HOMEPORT_HOME", self.path(STATE)).envs(variables.iter().copied());
         command.args(arguments).args(self.system.iter().flat_map(|system| ["--system", system]));
         let output = command.output().unwrap();
@@ -136,7 +138,6 @@ fn a_first_install_on_a_mac_makes_an_identity_signs_and_starts() {
         "{printed}"
     );
     assert!(!mac.path("Applications/.homeport-staging").exists());
-    assert!(!mac.path(STATE).join("http-prefix").exists());
 }
 
 #[test]
@@ -173,10 +174,10 @@ fn a_failed_signature_leaves_the_running_service_and_no_key() {
     let mac = Machine::new("macos");
     mac.write(PROGRAM, "the earlier version");
     mac.program("codesign", "echo errSecInternalComponent >&2; exit 1");
-    let printed = mac.fail(&["install"]);
+    let printed = mac.fail(&["install", "--tailscale"]);
     assert!(printed.contains("errSecInternalComponent") && printed.contains("Mac's own screen"), "{printed}");
     assert_eq!(mac.read(PROGRAM), "the earlier version");
-    assert!(!mac.read("calls").contains("launchctl"));
+    assert!(!mac.read("calls").contains("launchctl") && !mac.path(STATE).join("http-prefix").exists());
     assert!(!mac.path("Applications/.homeport-staging").exists());
 }
 
@@ -200,12 +201,13 @@ fn a_mac_with_other_accounts_gets_a_lasting_prefix_that_is_never_printed() {
     for accounts in ["printf 'ana 501\\nrui 502\\n'", "printf 'ana 501\\nGuest 201\\n'", "exit 1"] {
         let mac = Machine::new("macos");
         mac.program("dscl", accounts);
-        mac.proxies("http://127.0.0.1:8765");
         let printed = mac.succeed(&["install"]);
         let file = format!("{STATE}/http-prefix");
         let prefix = mac.read(&file);
         assert!(prefix.len() == 32 && prefix.bytes().all(|digit| digit.is_ascii_hexdigit()));
         assert_eq!(fs::metadata(mac.path(&file)).unwrap().permissions().mode() & 0o777, 0o600);
+        mac.proxies("http://127.0.0.1:8765");
+        mac.succeed(&["install"]);
         mac.called_in_order(&[&format!("tailscale serve --bg --https=443 http://127.0.0.1:8765/{prefix}")]);
 
         let answers = mac.read("bin/tailscale");
@@ -220,6 +222,44 @@ fn a_mac_with_other_accounts_gets_a_lasting_prefix_that_is_never_printed() {
             "{again}"
         );
     }
+}
+
+#[test]
+fn the_prefix_is_made_whenever_tailscale_can_reach_the_service() {
+    let file = format!("{STATE}/http-prefix");
+    for system in ["macos", "linux"] {
+        let first = Machine::new(system);
+        first.succeed(&["install"]);
+        assert!(!first.path(&file).exists());
+        let upgraded = Machine::new(system);
+        upgraded.proxies("http://127.0.0.1:8765");
+        for (machine, command) in [(first, &["install", "--tailscale"][..]), (upgraded, &["install"])] {
+            let printed = machine.succeed(command);
+            let prefix = machine.read(&file);
+            machine.called_in_order(&[&format!(
+                "tailscale serve --bg --https=443 http://127.0.0.1:8765/{prefix}"
+            )]);
+            assert!(
+                printed.contains("https://mac.example.ts.net/mcp") && !printed.contains(&prefix),
+                "{printed}"
+            );
+        }
+
+        // The daemon would refuse to start without one.
+        let forwarded = Machine::new(system);
+        forwarded.serves(json!({"TCP": {"8765": {"TCPForward": "127.0.0.1:8765"}}}));
+        forwarded.succeed(&["install"]);
+        assert!(forwarded.path(&file).exists() && !forwarded.read("calls").contains("serve --bg"));
+    }
+}
+
+#[test]
+fn a_printed_command_is_the_one_that_a_shell_would_run() {
+    let mac = Machine::new("macos");
+    let identity = "Ana's $HOME;\"x\"";
+    let printed = mac.succeed(&["install", "--dry-run", "--identity", identity]);
+    let signing = printed.lines().find(|line| line.contains("--sign")).unwrap();
+    assert!(shlex::split(signing).unwrap().iter().any(|word| word == identity), "{signing}");
 }
 
 #[test]

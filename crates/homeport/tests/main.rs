@@ -17,4 +17,5 @@ mod organizer;
 mod selftest;
 mod shortcuts;
 mod speech;
+mod tailscale;
 mod voicememos;

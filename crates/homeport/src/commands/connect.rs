@@ -4,12 +4,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use homeport_core::{Error, Result};
-use homeport_server::shell_word;
 use serde_json::{Value, json};
 
 use super::say;
 use crate::config;
 use crate::tailnet::Tailnet;
+use crate::terminal::command_line;
 
 #[derive(clap::Args)]
 pub struct Connect {
@@ -35,7 +35,7 @@ pub enum Client {
 impl Connect {
     pub fn run(self) -> Result<ExitCode> {
         let url = if self.remote { Some(Tailnet::ask()?.endpoint()) } else { self.url };
-        let (place, text) = match url {
+        let (instruction, text) = match url {
             Some(url) => remote(self.client, &url),
             None => local(
                 self.client,
@@ -44,59 +44,61 @@ impl Connect {
             )?,
         };
         // Only the part to paste goes to standard output, so that it can be piped.
-        eprintln!("{place}");
+        eprintln!("{instruction}");
         say(text);
         Ok(ExitCode::SUCCESS)
     }
 }
 
-/// Where it goes, and the set-up that starts this binary under `name`.
+/// What to do with the set-up, and the set-up that starts this binary under `name`.
 pub fn local(client: Client, name: &str, home: Option<&Path>) -> Result<(&'static str, String)> {
     let binary = std::env::current_exe()
         .map_err(|cause| Error::unavailable(format!("Cannot find this program's own path: {cause}.")))?;
     let (binary, home) = (binary.to_string_lossy(), home.map(Path::to_string_lossy));
-    let variable =
-        home.as_ref().map(|home| format!(" --env HOMEPORT_HOME={}", shell_word(home))).unwrap_or_default();
+    let variable = home
+        .as_ref()
+        .map(|home| format!(" --env HOMEPORT_HOME={}", command_line([&**home])))
+        .unwrap_or_default();
     let mut entry = json!({ "command": binary });
     if let Some(home) = &home {
         entry["env"] = json!({ "HOMEPORT_HOME": home });
     }
     let text = match client {
         Client::ClaudeCode => {
-            format!("claude mcp add --scope user {name}{variable} -- {}", shell_word(&binary))
+            format!("claude mcp add --scope user {name}{variable} -- {}", command_line([&*binary]))
         }
-        Client::Codex => format!("codex mcp add {name}{variable} -- {}", shell_word(&binary)),
+        Client::Codex => format!("codex mcp add {name}{variable} -- {}", command_line([&*binary])),
         Client::ClaudeDesktop | Client::Cursor => servers("mcpServers", name, entry),
         Client::Vscode => {
             entry["type"] = "stdio".into();
             servers("servers", name, entry)
         }
     };
-    Ok((place(client), text))
+    Ok((instruction(client), text))
 }
 
 fn remote(client: Client, url: &str) -> (&'static str, String) {
     let text = match client {
         Client::ClaudeCode => {
-            format!("claude mcp add --scope user --transport http homeport {}", shell_word(url))
+            format!("claude mcp add --scope user --transport http homeport {}", command_line([url]))
         }
-        Client::Codex => format!("codex mcp add homeport --url {}", shell_word(url)),
+        Client::Codex => format!("codex mcp add homeport --url {}", command_line([url])),
         Client::Cursor => servers("mcpServers", "homeport", json!({ "url": url })),
         Client::Vscode => servers("servers", "homeport", json!({ "type": "http", "url": url })),
-        // It opens URLs from the cloud, which cannot reach a tailnet.
+        // Claude Desktop opens URLs from the cloud, which cannot reach a tailnet.
         Client::ClaudeDesktop => {
-            let place = "Install Homeport on that device too. Add this to its claude_desktop_config.json, with the full path \
+            let instruction = "Install Homeport on that device too. Add this to its claude_desktop_config.json, with the full path \
                          that `which homeport` prints there:";
             return (
-                place,
+                instruction,
                 servers("mcpServers", "homeport", json!({ "command": "homeport", "args": ["relay", url] })),
             );
         }
     };
-    (place(client), text)
+    (instruction(client), text)
 }
 
-fn place(client: Client) -> &'static str {
+fn instruction(client: Client) -> &'static str {
     match client {
         Client::ClaudeCode | Client::Codex => "Run:",
         Client::ClaudeDesktop => {

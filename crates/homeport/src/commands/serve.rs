@@ -1,19 +1,22 @@
 //! `homeport serve`.
 
+use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use homeport_core::{Error, Result};
 use homeport_server::policy::{self, Policy};
 use homeport_server::transport::http::Daemon;
-use homeport_system::files;
+use rustix::process::{Signal, getpid, kill_process};
 
 use crate::config::Config;
+pub use crate::endpoint::PORT_VARIABLE;
+use crate::endpoint::{DEFAULT_PORT, stored_prefix};
 use crate::platform;
+use crate::tailnet::Exposure;
 
-pub const DEFAULT_PORT: u16 = 8765;
-pub const PORT_VARIABLE: &str = "HOMEPORT_HTTP_PORT";
-pub const PREFIX_FILE: &str = "http-prefix";
+const EXPOSURE_CHECK_INTERVAL: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -25,37 +28,60 @@ pub struct Serve {
 impl Serve {
     pub fn run(self) -> Result<ExitCode> {
         let config = Config::load()?;
-        let prefix = path_prefix(&config)?;
+        let prefix = stored_prefix(&config.home)?;
+        if prefix.is_none() {
+            check_safe_without_prefix(self.port)?;
+        }
         let server = Arc::new(config.server()?);
         let daemon = Daemon::bind(self.port)?;
         server.start_background();
+        let (report, stop_reason) = mpsc::channel();
         daemon.serve(server, prefix.as_deref(), |port| {
-            let behind = if prefix.is_some() { " (behind the path prefix)" } else { "" };
-            eprintln!("Homeport is serving http://127.0.0.1:{port}/mcp{behind}");
-            match Policy::read(&config.home.join(policy::FILE_NAME)) {
-                Ok(Some(policy)) if !policy.nodes.is_empty() => {}
-                Ok(_) => eprintln!("No device is enrolled yet. Enrol one with `homeport device add NAME`."),
-                Err(error) => eprintln!("Every request is refused: {error}"),
+            announce(&config.home, port, prefix.is_some());
+            if prefix.is_none() {
+                std::thread::spawn(move || stop_when_exposed(port, &report));
             }
         })?;
-        Ok(ExitCode::SUCCESS)
+        stop_reason.try_recv().map_or(Ok(ExitCode::SUCCESS), Err)
     }
 }
 
-/// A Mac cannot tell which account a connection is from, so one with several needs a secret in the path.
-fn path_prefix(config: &Config) -> Result<Option<String>> {
-    let path = config.home.join(PREFIX_FILE);
-    match files::read_text(&path)?.as_deref().map(str::trim) {
-        Some(prefix) if prefix.len() == 32 && prefix.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-            Ok(Some(prefix.to_owned()))
-        }
-        Some(_) => Err(Error::invalid(format!(
-            "{} is not 32 hex digits. Delete it and run `homeport install --tailscale`.",
-            path.display()
-        ))),
-        None if platform::has_other_login_accounts() => Err(Error::denied(
+/// Without a prefix, the daemon believes the headers of whoever reaches its port.
+fn check_safe_without_prefix(port: u16) -> Result<()> {
+    // macOS does not tell which account a connection is from.
+    if platform::has_other_login_accounts() {
+        return Err(Error::denied(
             "This Mac has other login accounts, which could pose as a device. Run `homeport install --tailscale` first.",
-        )),
-        None => Ok(None),
+        ));
+    }
+    Exposure::of_port(port).map_or(Ok(()), |exposure| Err(exposure.error(port)))
+}
+
+/// Tailscale may be started, or given a TCP forward, after the daemon.
+fn stop_when_exposed(port: u16, report: &mpsc::Sender<Error>) {
+    let exposure = loop {
+        std::thread::sleep(EXPOSURE_CHECK_INTERVAL);
+        if let Some(exposure) = Exposure::of_port(port) {
+            break exposure;
+        }
+    };
+    // Without a receiver the daemon has stopped already.
+    if report.send(exposure.error(port).context("Stopped")).is_ok() {
+        // SIGTERM closes the port at once and lets the writes under way finish.
+        kill_process(getpid(), Signal::TERM).expect("a process may signal itself");
+    }
+}
+
+fn announce(state: &Path, port: u16, has_prefix: bool) {
+    let behind = if has_prefix { " (behind the path prefix, which `tailscale serve` adds)" } else { "" };
+    eprintln!("Homeport is serving http://127.0.0.1:{port}/mcp{behind}");
+    match Policy::read(&state.join(policy::FILE_NAME)) {
+        Ok(Some(policy)) if !policy.nodes.is_empty() => {}
+        Ok(_) => eprintln!("No device is enrolled yet. Enrol one with `homeport device add NAME`."),
+        Err(error) => {
+            // The message can quote the policy's names, and standard error is the service's log.
+            error.log("reading the policy");
+            eprintln!("policy.json cannot be read, so every request is refused. `homeport doctor` says why.");
+        }
     }
 }

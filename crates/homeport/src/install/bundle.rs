@@ -6,20 +6,14 @@ use homeport_core::{Error, Result};
 use serde_json::{Map, Value, json};
 
 use super::plan::{Plan, Step, output, text};
-use crate::platform::EXECUTABLE;
+use crate::platform::{ENTITLEMENTS, EXECUTABLE};
 
 pub const IDENTIFIER: &str = "dev.homeport.bridge";
-/// Under the hardened runtime, macOS raises no prompt for a permission whose entitlement is missing.
-pub const ENTITLEMENTS: [&str; 3] = [
-    "com.apple.security.automation.apple-events",
-    "com.apple.security.personal-information.addressbook",
-    "com.apple.security.personal-information.calendars",
-];
 const IDENTITY: &str = "Homeport Local";
-const ON_SCREEN: &str =
+const NEEDS_KEYCHAIN: &str =
     "This needs the login keychain: run `homeport install` in Terminal on the Mac's own screen.";
 
-/// Assembles and signs the bundle beside its place, so that a failure leaves the installed one as it is.
+/// Assembles and signs the bundle in a staging folder, so that a failure leaves the installed one as it is.
 pub fn stage(plan: &mut Plan, home: &Path, executable: &Path, identity: Option<&str>) -> Result<PathBuf> {
     if identity == Some("-") {
         return Err(Error::invalid(
@@ -38,7 +32,7 @@ pub fn stage(plan: &mut Plan, home: &Path, executable: &Path, identity: Option<&
     let (entitlements_file, identity) = (text(&entitlements_file)?, identity.unwrap_or(IDENTITY));
     let hardened = ["codesign", "--force", "--timestamp=none", "--options", "runtime"];
     let signing = ["--entitlements", entitlements_file, "--sign", identity, text(&bundle)?];
-    plan.run(&[hardened, signing].concat(), ON_SCREEN);
+    plan.run(&[hardened, signing].concat(), NEEDS_KEYCHAIN);
     plan.run(&["codesign", "--verify", "--strict", text(&bundle)?], "Run `homeport install` again.");
     plan.scratch = Some(scratch);
     Ok(bundle)
@@ -89,10 +83,10 @@ fn ensure_identity(plan: &mut Plan, scratch: &Path) -> Result<()> {
         plan.run(&[&pack[..], &files].concat(), ADVICE);
         plan.run(
             &["security", "import", archive, "-f", "pkcs12", "-P", PASSWORD, "-x", "-T", "/usr/bin/codesign"],
-            ON_SCREEN,
+            NEEDS_KEYCHAIN,
         );
     }
-    plan.run(&["security", "add-trusted-cert", "-p", "codeSign", certificate], ON_SCREEN);
+    plan.run(&["security", "add-trusted-cert", "-p", "codeSign", certificate], NEEDS_KEYCHAIN);
     Ok(())
 }
 
@@ -120,7 +114,7 @@ fn info() -> Vec<u8> {
     }))
 }
 
-pub fn entitlements() -> Vec<u8> {
+fn entitlements() -> Vec<u8> {
     property_list(
         &ENTITLEMENTS.iter().map(|name| (name.to_string(), true.into())).collect::<Map<_, _>>().into(),
     )

@@ -6,19 +6,19 @@ use std::time::Duration;
 
 use homeport_apple_apps::access::Permission;
 use homeport_core::source::Status;
-use homeport_core::{Error, Result};
+use homeport_core::{Error, OrLog, Result};
 use homeport_system::files;
 
 use super::bundle::property_list;
 use super::launchd::{self, Domain};
-use super::plan::{Plan, Step, within};
+use super::plan::{Plan, Step, wait_until};
 use super::{Options, Owner, System};
-use crate::commands::say;
 use crate::platform::{self, BUNDLE};
+use crate::terminal::say;
 
 const TIMEOUT: Duration = Duration::from_secs(180);
 const LABEL: &str = "dev.homeport.grant";
-/// The last line, by which a run under launchd is known to have ended.
+/// A report ends with one of these lines, which is how `grant` over SSH sees that the prompts are over.
 const ALL_GRANTED: &str = "Every prompt has been allowed.";
 const SOME_REFUSED: &str = "Some permissions are missing; the lines above say how to give them.";
 
@@ -35,20 +35,20 @@ impl Grant {
             say("There is nothing to grant: only macOS asks for permissions.");
             true
         } else if std::env::var_os("SSH_CONNECTION").is_some() {
-            self.on_screen(&owner.home, state)?
+            self.run_in_gui_session(&owner.home, state)?
         } else if self.options.dry_run {
             Permission::ALL
                 .iter()
                 .for_each(|permission| say(format!("ask     for access to {}", permission.app())));
             true
         } else {
-            ask()
+            request_permissions()
         };
         Ok(if is_granted { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
     /// An SSH session cannot raise prompts, so launchd runs this command in the owner's graphical one.
-    fn on_screen(&self, home: &Path, state: &Path) -> Result<bool> {
+    fn run_in_gui_session(&self, home: &Path, state: &Path) -> Result<bool> {
         if !home.join(BUNDLE).exists() {
             return Err(Error::unavailable("Homeport.app is not installed. Run `homeport install` first."));
         }
@@ -63,22 +63,22 @@ impl Grant {
             property_list(&launchd::job(LABEL, home, &["grant"], [&log, &log])?),
         ));
         domain.start(&mut plan, &agent)?;
-        if !plan.carry_out(self.options.dry_run)? {
+        if !plan.execute(self.options.dry_run)? {
             return Ok(true);
         }
         say("\nThe prompts are on the Mac's screen. Answer them there, or through Screen Sharing.\n");
         let report = || files::read_text(&log).ok().flatten().unwrap_or_default();
         let has_ended = || [ALL_GRANTED, SOME_REFUSED, "homeport: "].iter().any(|end| report().contains(end));
-        within(TIMEOUT * (Permission::ALL.len() as u32 + 1), has_ended);
+        wait_until(TIMEOUT * (Permission::ALL.len() as u32 + 1), has_ended);
         say(report());
         let mut plan = Plan::default();
         domain.stop(&mut plan, LABEL);
-        plan.carry_out(false)?;
+        plan.execute(false)?;
         Ok(report().contains(ALL_GRANTED))
     }
 }
 
-fn ask() -> bool {
+fn request_permissions() -> bool {
     let mut is_granted = true;
     for permission in Permission::ALL {
         let status = platform::request(permission, TIMEOUT).unwrap_or(Status::NotProbed(String::new()));
@@ -88,9 +88,12 @@ fn ask() -> bool {
     for (name, status) in platform::checks() {
         say(format!("{name:<16}{status}"));
     }
-    // A running process can go on seeing a permission as it was, Full Disk Access above all.
+    // A running process may not notice a new permission, especially Full Disk Access.
     if platform::own_bundle().is_some()
-        && Domain::of_owner().and_then(|domain| domain.restart_service()).is_ok()
+        && Domain::of_owner()
+            .and_then(|domain| domain.restart_service())
+            .or_log("restarting the service")
+            .is_some()
     {
         say("The service has been restarted.");
     }

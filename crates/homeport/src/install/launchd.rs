@@ -14,7 +14,7 @@ use crate::platform::{BUNDLE, EXECUTABLE, STATE_FOLDER};
 
 pub const RETIRE_WATCHER: &str = "The Swift Homeport's Voice Memos watcher is still installed. Delete \
     ~/Library/LaunchAgents/dev.homeport.voicememo-watch.plist, and set `watch = true` under [voicememos] in config.toml.";
-pub const SEE_LOG: &str = "See why in ~/Library/Logs/homeport.err.log.";
+pub const LOG_HINT: &str = "See why in ~/Library/Logs/homeport.err.log.";
 const NEEDS_LOGIN: &str =
     "launchd starts it only while you are logged in on the Mac's screen. Log in there, then try again.";
 

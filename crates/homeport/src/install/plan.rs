@@ -11,10 +11,11 @@ use homeport_core::{Error, Result};
 use homeport_system::files;
 use homeport_system::program::Program;
 
-use crate::commands::say;
+use crate::tailnet::cli::CLI_MODE;
+use crate::terminal::{command_line, say};
 
 /// Some steps wait for the owner to type their password into a dialog.
-const DEADLINE: Duration = Duration::from_secs(300);
+const STEP_TIMEOUT: Duration = Duration::from_secs(300);
 const START_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
@@ -39,7 +40,7 @@ pub enum Step {
     Remove(PathBuf),
     /// A command, and what to do if it fails.
     Run(Vec<String>, &'static str),
-    /// A command that fails when there is nothing for it to do.
+    /// A command whose failure only means that there was nothing for it to do.
     Try(Vec<String>),
     /// Repeats a command for as long as it succeeds.
     AwaitFailure(Vec<String>),
@@ -53,45 +54,53 @@ impl Plan {
         self.steps.push(step);
     }
 
+    pub fn extend(&mut self, steps: impl IntoIterator<Item = Step>) {
+        self.steps.extend(steps);
+    }
+
     pub fn run(&mut self, command: &[&str], advice: &'static str) {
         self.push(Step::Run(owned(command), advice));
     }
 
-    /// Whether the steps were taken.
-    pub fn carry_out(self, dry_run: bool) -> Result<bool> {
+    /// Prints each step and, unless this is a dry run, executes it. Returns whether it did.
+    pub fn execute(self, dry_run: bool) -> Result<bool> {
         let masked =
             |text: String| self.secret.iter().fold(text, |text, secret| text.replace(secret, "<prefix>"));
-        let taken = self.steps.iter().try_for_each(|step| {
+        let executed = self.steps.iter().try_for_each(|step| {
             say(masked(step.to_string()));
-            if dry_run { Ok(()) } else { step.take() }
+            if dry_run { Ok(()) } else { step.execute() }
         });
         if dry_run {
             say("\nThis was a dry run, so nothing changed.");
             return Ok(false);
         }
         let cleaned = self.scratch.as_deref().map_or(Ok(()), remove);
-        taken.and(cleaned).map(|()| true).map_err(|error| Error::new(error.kind(), masked(error.to_string())))
+        executed.and(cleaned).map(|()| true).map_err(|error| {
+            let message = masked(error.to_string());
+            error.reworded(message)
+        })
     }
 }
 
 impl Step {
-    fn take(&self) -> Result<()> {
-        let make_room = |path: &Path| path.parent().map_or(Ok(()), files::create_private_folder);
+    fn execute(&self) -> Result<()> {
+        let create_parent = |path: &Path| path.parent().map_or(Ok(()), files::create_private_folder);
         match self {
-            Step::Write(path, contents) => make_room(path).and_then(|()| files::replace(path, contents)),
+            Step::Write(path, contents) => create_parent(path).and_then(|()| files::replace(path, contents)),
             Step::Copy { from, to } => {
-                make_room(to)?;
+                create_parent(to)?;
                 fs::copy(from, to).map(drop).map_err(|cause| files::failure("write", to, &cause))
             }
             Step::Move { from, to } => {
                 fs::rename(from, to).map_err(|cause| files::failure("write", to, &cause))
             }
             Step::Remove(path) => remove(path),
-            Step::Run(command, advice) => output(command)
-                .map(drop)
-                .map_err(|error| Error::new(error.kind(), format!("{error} {advice}"))),
+            Step::Run(command, advice) => output(command).map(drop).map_err(|error| {
+                let message = format!("{error} {advice}");
+                error.reworded(message)
+            }),
             Step::Try(command) => output(command).map(drop).or(Ok(())),
-            Step::AwaitFailure(command) => match within(DEADLINE, || output(command).is_err()) {
+            Step::AwaitFailure(command) => match wait_until(STEP_TIMEOUT, || output(command).is_err()) {
                 true => Ok(()),
                 false => {
                     Err(Error::unavailable("The running service has not stopped. Try again in a minute."))
@@ -102,7 +111,7 @@ impl Step {
                  with --port."
             ))),
             Step::ExpectFreePort(_) => Ok(()),
-            Step::AwaitListener(port, _) if within(START_TIMEOUT, || has_listener(*port)) => Ok(()),
+            Step::AwaitListener(port, _) if wait_until(START_TIMEOUT, || has_listener(*port)) => Ok(()),
             Step::AwaitListener(port, advice) => Err(Error::unavailable(format!(
                 "The service is installed, but it is not listening on port {port} after {} seconds. {advice}",
                 START_TIMEOUT.as_secs()
@@ -113,10 +122,7 @@ impl Step {
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = |command: &[String]| {
-            let quoted = |word: &String| if word.contains(' ') { format!("'{word}'") } else { word.clone() };
-            command.iter().map(quoted).collect::<Vec<_>>().join(" ")
-        };
+        let line = |command: &[String]| command_line(command.iter().map(String::as_str));
         match self {
             Step::Write(path, _) => write!(f, "write   {}", path.display()),
             Step::Copy { from, to } => write!(f, "copy    {} to {}", from.display(), to.display()),
@@ -132,28 +138,24 @@ impl fmt::Display for Step {
 
 /// What a command prints, if it succeeds.
 pub fn output(command: &[impl AsRef<str>]) -> Result<String> {
-    output_within(command, DEADLINE)
-}
-
-pub fn output_within(command: &[impl AsRef<str>], deadline: Duration) -> Result<String> {
     let name = command[0].as_ref();
     let mut program = Program::new(name, command[1..].iter().map(AsRef::as_ref));
-    program.deadline = deadline;
-    // Without a terminal, the Tailscale app's program opens its window instead.
-    program.command.env("TAILSCALE_BE_CLI", "1");
+    program.deadline = STEP_TIMEOUT;
+    program.command.env(CLI_MODE, "1");
     let finished = program.run()?;
     if finished.exit_code != Some(0) {
         let complaint = String::from_utf8_lossy(&finished.stderr);
         return Err(Error::unavailable(format!(
             "{name} failed: {}.",
             complaint.trim().trim_end_matches('.')
-        )));
+        ))
+        .with_code(finished.exit_code));
     }
     Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
 }
 
-/// Whether it came true in time.
-pub fn within(timeout: Duration, is_true: impl Fn() -> bool) -> bool {
+/// Returns false if the time ran out first.
+pub fn wait_until(timeout: Duration, is_true: impl Fn() -> bool) -> bool {
     let started = Instant::now();
     while !is_true() {
         if started.elapsed() > timeout {
@@ -168,7 +170,7 @@ pub fn owned(command: &[&str]) -> Vec<String> {
     command.iter().map(|word| word.to_string()).collect()
 }
 
-/// A path as a service file or a command needs it.
+/// Service files and plans hold paths as UTF-8.
 pub fn text(path: &Path) -> Result<&str> {
     path.to_str().ok_or_else(|| Error::invalid(format!("{} is not valid UTF-8. Rename it.", path.display())))
 }

@@ -9,7 +9,7 @@ use super::Variables;
 use super::plan::{Plan, Step, owned, text};
 use crate::config::xdg_folder;
 
-pub const SEE_LOG: &str = "See why with `journalctl --user -u homeport`.";
+pub const LOG_HINT: &str = "See why with `journalctl --user -u homeport`.";
 const UNIT: &str = "homeport.service";
 const ADVICE: &str =
     "This needs a systemd user session. Without one, start `homeport serve` from your own init system.";
@@ -34,7 +34,7 @@ pub fn install(
     plan.push(Step::Write(unit_file(home), unit.into_bytes()));
     plan.run(&["systemctl", "--user", "daemon-reload"], ADVICE);
     plan.run(&["systemctl", "--user", "enable", UNIT], ADVICE);
-    plan.run(&["systemctl", "--user", "restart", UNIT], SEE_LOG);
+    plan.run(&["systemctl", "--user", "restart", UNIT], LOG_HINT);
     Ok(())
 }
 
@@ -55,7 +55,7 @@ pub fn variables(home: &Path) -> Result<Variables> {
     Ok(files::read_text(&unit_file(home))?.unwrap_or_default().lines().filter_map(variable).collect())
 }
 
-/// systemd reads the escapes that JSON writes, and has its own for the percent sign.
+/// A unit file does not follow shell rules. It takes JSON's escapes, and a doubled percent sign.
 fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string().replace('%', "%%")
 }

@@ -4,10 +4,11 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use homeport_core::OrLog;
 use homeport_core::source::Status;
 use homeport_system::program::Program;
 
-use crate::install::bundle::ENTITLEMENTS;
+use super::ENTITLEMENTS;
 
 const REINSTALL: &str = "Run `homeport install`, then `homeport grant`.";
 const FIRST_LOGIN_UID: i64 = 501;
@@ -32,12 +33,12 @@ fn signature(bundle: &Path) -> Status {
         Program::new("/usr/bin/codesign", ["--display", "-vv", "--entitlements", "-", "--xml"]);
     codesign.command.arg(bundle);
     match codesign.run() {
-        Ok(shown) => judge_signature(&String::from_utf8_lossy(&shown.stderr), &shown.stdout),
+        Ok(shown) => signature_status(&String::from_utf8_lossy(&shown.stderr), &shown.stdout),
         Err(error) => Status::NotProbed(error.to_string()),
     }
 }
 
-fn judge_signature(description: &str, entitlements: &[u8]) -> Status {
+fn signature_status(description: &str, entitlements: &[u8]) -> Status {
     let held: plist::Dictionary = plist::from_bytes(entitlements).unwrap_or_default();
     let missing =
         ENTITLEMENTS.iter().find(|name| held.get(name).and_then(plist::Value::as_boolean) != Some(true));
@@ -82,7 +83,8 @@ pub fn has_other_login_accounts() -> bool {
 
 /// Also true if the accounts cannot be listed.
 pub fn other_login_accounts(dscl: &str) -> bool {
-    let listed = Program::new(dscl, [".", "-list", "/Users", "UniqueID"]).run().ok();
+    let listed =
+        Program::new(dscl, [".", "-list", "/Users", "UniqueID"]).run().or_log("listing the login accounts");
     let can_log_in = |line: &&str| {
         let Some((name, uid)) = line.trim().rsplit_once(' ') else { return false };
         name.trim() == "Guest"
@@ -95,12 +97,12 @@ pub fn other_login_accounts(dscl: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::install::bundle;
 
     #[test]
     fn each_flaw_of_a_signature_is_named() {
         let good = "CodeDirectory v=20500 size=9 flags=0x10000(runtime)\nSignature size=1600\nAuthority=Homeport Local";
-        let all = String::from_utf8(bundle::entitlements()).unwrap();
+        let keys = ENTITLEMENTS.map(|name| format!("<key>{name}</key><true/>")).concat();
+        let all = format!("<plist version=\"1.0\"><dict>{keys}</dict></plist>");
         for (description, entitlements, expected) in [
             (good, all.clone(), "ok"),
             ("CodeDirectory v=20400 flags=0x10002(adhoc,runtime)\nSignature=adhoc", all.clone(), "ad-hoc"),
@@ -108,7 +110,7 @@ mod tests {
             (&good.replace("0x10000(runtime)", "0x0(none)"), all.clone(), "hardened runtime"),
             (good, all.replace("addressbook", "location"), "personal-information.addressbook"),
         ] {
-            let status = judge_signature(description, entitlements.as_bytes());
+            let status = signature_status(description, entitlements.as_bytes());
             assert_eq!(status.is_failure(), expected != "ok");
             assert!(status.to_string().contains(expected), "{status}");
         }

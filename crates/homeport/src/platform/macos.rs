@@ -39,7 +39,7 @@ pub fn run(work: impl FnOnce() -> ExitCode + Send) -> ExitCode {
         is_bundled: own.is_some(),
         // The Swift Homeport's bundle has the same name, and none of these commands.
         is_installed: installed_version.as_ref().is_some_and(|version| !version.starts_with("1.")),
-        answers_for_itself: process::answers_for_itself().unwrap_or(was_disclaimed || parent_id() == LAUNCHD),
+        is_responsible: process::answers_for_itself().unwrap_or(was_disclaimed || parent_id() == LAUNCHD),
         may_disclaim: !was_disclaimed && std::env::var_os("HOMEPORT_NO_DISCLAIM").is_none(),
         redirected_by: start::redirection(&account_home, |name| std::env::var_os(name)),
     };

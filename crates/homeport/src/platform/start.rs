@@ -9,7 +9,7 @@ use std::path::Path;
 
 use super::STATE_FOLDER;
 
-/// They act on the program that was run, or on an invented library, and need no permission.
+/// These need no permission, and must not be handed over: they install this very program or show an invented library.
 const COMMANDS_WITHOUT_GRANTS: [&str; 3] = ["install", "uninstall", "demo"];
 
 #[derive(Clone, Copy)]
@@ -17,8 +17,9 @@ pub struct Situation<'a> {
     pub command: Option<&'a str>,
     pub is_bundled: bool,
     pub is_installed: bool,
-    /// Anyone can arrange this, with `open` or launchd, and choose the environment.
-    pub answers_for_itself: bool,
+    /// Whether this is the responsible process. Any program can start it so, with `open` or launchd, and choose its
+    /// environment.
+    pub is_responsible: bool,
     pub may_disclaim: bool,
     pub redirected_by: Option<&'static str>,
 }
@@ -27,16 +28,16 @@ pub struct Situation<'a> {
 pub enum Start {
     WithCallersGrants,
     WithOwnGrants,
-    /// Become the installed bundle's program.
+    /// Replace this process with the installed bundle's program.
     HandOver,
-    /// Start again, responsible for itself.
+    /// Start again as the responsible process.
     Disclaim,
     Refuse(&'static str),
 }
 
 impl Situation<'_> {
     pub fn start(self) -> Start {
-        if self.is_bundled && self.answers_for_itself {
+        if self.is_bundled && self.is_responsible {
             return self.redirected_by.map_or(Start::WithOwnGrants, Start::Refuse);
         }
         let needs_grants = !self.command.is_some_and(|command| COMMANDS_WITHOUT_GRANTS.contains(&command));
@@ -72,7 +73,7 @@ mod tests {
         command: None,
         is_bundled: false,
         is_installed: true,
-        answers_for_itself: false,
+        is_responsible: false,
         may_disclaim: true,
         redirected_by: None,
     };
@@ -84,7 +85,7 @@ mod tests {
         for (situation, start) in [
             (FROM_A_CLIENT, Start::HandOver),
             (handed_over, Start::Disclaim),
-            (Situation { answers_for_itself: true, ..disclaimed }, Start::WithOwnGrants),
+            (Situation { is_responsible: true, ..disclaimed }, Start::WithOwnGrants),
             (disclaimed, Start::WithCallersGrants),
             (Situation { is_installed: false, ..FROM_A_CLIENT }, Start::WithCallersGrants),
             (Situation { command: Some("install"), ..FROM_A_CLIENT }, Start::WithCallersGrants),
@@ -96,22 +97,19 @@ mod tests {
     #[test]
     fn other_settings_never_get_the_bundles_grants() {
         for bits in 0..16 {
-            let [is_bundled, is_installed, answers_for_itself, may_disclaim] =
+            let [is_bundled, is_installed, is_responsible, may_disclaim] =
                 [1, 2, 4, 8].map(|bit| bits & bit != 0);
             let redirected_by = Some("HOME");
             let situation = Situation {
                 command: None,
                 is_bundled,
                 is_installed,
-                answers_for_itself,
+                is_responsible,
                 may_disclaim,
                 redirected_by,
             };
-            let expected = if is_bundled && answers_for_itself {
-                Start::Refuse("HOME")
-            } else {
-                Start::WithCallersGrants
-            };
+            let expected =
+                if is_bundled && is_responsible { Start::Refuse("HOME") } else { Start::WithCallersGrants };
             assert_eq!(situation.start(), expected);
         }
     }

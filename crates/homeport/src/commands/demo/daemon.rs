@@ -7,11 +7,10 @@ use std::time::Duration;
 
 use homeport_core::{Error, Result};
 use homeport_server::{Outcome, Reply};
-use homeport_system::{files, net, random_hex};
+use homeport_system::{files, net};
 use serde_json::{Value, json};
 
-use crate::commands::serve::PREFIX_FILE;
-use crate::platform;
+use crate::endpoint::{new_prefix, prefix_file};
 
 pub struct Daemon {
     child: Child,
@@ -24,12 +23,9 @@ pub struct Daemon {
 impl Daemon {
     pub fn start(home: &Path) -> Result<Daemon> {
         let failed = |cause| Error::unavailable(format!("Cannot start the daemon: {cause}."));
-        let mut path = "/mcp".to_owned();
-        if platform::has_other_login_accounts() {
-            let prefix = random_hex(16);
-            files::replace(&home.join(PREFIX_FILE), prefix.as_bytes())?;
-            path = format!("/{prefix}/mcp");
-        }
+        // With a prefix the daemon starts whatever accounts and Tailscale this machine has.
+        let (prefix, prefix_file) = (new_prefix(), prefix_file(home));
+        files::replace(&prefix_file, prefix.as_bytes())?;
         let mut command = Command::new(std::env::current_exe().map_err(failed)?);
         for (name, _) in
             std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("HOMEPORT_"))
@@ -49,12 +45,14 @@ impl Daemon {
             url: String::new(),
             agent: net::client(Duration::from_secs(60)).build().into(),
         };
-        let mut line = String::new();
-        daemon.log.read_line(&mut line).map_err(failed)?;
-        let url = line.split_whitespace().find(|word| word.starts_with("http://"));
+        let mut printed = String::new();
+        while !printed.contains("http://") && daemon.log.read_line(&mut printed).map_err(failed)? > 0 {}
+        // The daemon has read it, and a later `homeport serve` on this library should answer at /mcp.
+        std::fs::remove_file(&prefix_file).map_err(|cause| files::failure("remove", &prefix_file, &cause))?;
+        let url = printed.split_whitespace().find(|word| word.starts_with("http://"));
         daemon.url = url
-            .ok_or_else(|| Error::unavailable(format!("The daemon did not start: {line}")))?
-            .replace("/mcp", &path);
+            .ok_or_else(|| Error::unavailable(format!("The daemon did not start: {printed}")))?
+            .replace("/mcp", &format!("/{prefix}/mcp"));
         Ok(daemon)
     }
 
