@@ -10,6 +10,7 @@ mod faults;
 mod folders;
 mod gate;
 mod icalendar;
+mod imports;
 mod install;
 mod messages;
 mod notes;
