@@ -4,6 +4,7 @@ mod database;
 mod folder;
 mod guard;
 mod samples;
+mod unicode;
 
 use homeport_invented::notes::{Draft, write_store};
 use homeport_testkit::{Home, Session, home};
