@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use regex_lite::Regex;
 
-use crate::text::fold;
+use crate::text::{fold, nfc};
 use crate::{Error, Result};
 
 /// Anything shorter is a short code or an internal number.
@@ -72,10 +72,10 @@ impl Region {
 
     /// Equal for two spellings of one phone number or e-mail address, and never empty.
     pub fn handle_key(self, typed: &str) -> Option<String> {
-        let typed = typed.trim();
+        let typed = without_filter_suffix(typed);
         let number = without_extension(typed);
         if typed.contains('@') || !is_number(number) {
-            return (!typed.is_empty()).then(|| typed.to_lowercase());
+            return (!typed.is_empty()).then(|| nfc(typed).to_lowercase());
         }
         Some(self.e164(number).unwrap_or_else(|| digits(number)))
     }
@@ -147,6 +147,7 @@ pub fn could_be_national(typed: &str, e164: &str) -> bool {
 
 /// Digits and punctuation only, unlike a sender's name such as `Bank24`.
 pub fn is_number(text: &str) -> bool {
+    let text = without_filter_suffix(text);
     text.chars().any(|c| digit(c).is_some()) && !text.chars().any(char::is_alphabetic)
 }
 
@@ -162,7 +163,7 @@ fn has_plus(number: &str) -> bool {
 
 /// Three to eight digits and nothing else.
 pub fn is_short_code(typed: &str) -> bool {
-    let typed = typed.trim();
+    let typed = without_filter_suffix(typed);
     (3..=8).contains(&typed.len()) && typed.bytes().all(|byte| byte.is_ascii_digit())
 }
 
@@ -177,9 +178,27 @@ fn digit(character: char) -> Option<char> {
     ZEROS.iter().find_map(|&zero| char::from_digit(u32::from(character).checked_sub(zero.into())?, 10))
 }
 
+/// Trimmed, and without the tag that iOS adds to a sender whose messages it filters: `(smsft)`, `(smsfp)`,
+/// `(smsft_fi)`, `(filtered)` and the like.
+pub fn without_filter_suffix(handle: &str) -> &str {
+    let is_tag = |tag: &str| {
+        tag.eq_ignore_ascii_case("filtered")
+            || tag.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("smsf"))
+                && tag.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
+    };
+    let mut handle = handle.trim();
+    while let Some((sender, tag)) = handle.strip_suffix(')').and_then(|rest| rest.rsplit_once('('))
+        && !sender.is_empty()
+        && is_tag(tag)
+    {
+        handle = sender.trim_end();
+    }
+    handle
+}
+
 /// Without `tel:`, and without what follows a whole number: `;ext=2`, `,,2`, `x2` or a remark.
 pub fn without_extension(typed: &str) -> &str {
-    let typed = typed.trim();
+    let typed = without_filter_suffix(typed);
     let number =
         typed.split_at_checked(4).filter(|(scheme, _)| fold(scheme) == "tel:").map_or(typed, |s| s.1);
     let number = number.split([';', ',']).next().unwrap_or(number);
@@ -245,6 +264,22 @@ mod tests {
                 assert_eq!(Region::default().e164(&full), Some(full));
             }
         }
+    }
+
+    #[test]
+    fn a_filter_suffix_does_not_make_another_sender() {
+        let region = Region::named("GB").unwrap();
+        for sender in ["56249", "+447700900482", "07700 900482", "AX-BANK24", "alerts@example.com"] {
+            for suffix in
+                ["(smsft)", "(smsfp)", "(smsft_fi)", " (SMSFT_RM)", "(filtered)", "(smsft)(smsfp_of)"]
+            {
+                let tagged = format!("{sender}{suffix}");
+                assert_eq!(region.handle_key(&tagged), region.handle_key(sender), "{tagged}");
+                assert_eq!(is_number(&tagged), is_number(sender), "{tagged}");
+            }
+        }
+        assert_ne!(region.handle_key("Shop (north)"), region.handle_key("Shop"));
+        assert!(region.handle_key("(smsft)").is_some());
     }
 
     #[test]

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use homeport_core::hidden::{Hidden, normalized_name};
+use homeport_core::hidden::{Hidden, Names, normalized_name};
 use homeport_core::messages::{Chat, Selection, Who};
-use homeport_core::phone::{Region, could_be_national, is_number};
-use homeport_core::text::fold;
+use homeport_core::phone::{Region, could_be_national, is_number, without_filter_suffix};
+use homeport_core::text::fold_name;
 
 /// Every handle and chat, by row id.
 #[derive(Debug, Default)]
@@ -73,10 +73,12 @@ impl Roster {
     }
 
     pub fn add_handle(&mut self, id: i64, address: &str) {
-        self.handles.insert(id, Handle { address: address.into(), key: self.key(address) });
+        self.handles
+            .insert(id, Handle { address: without_filter_suffix(address).into(), key: self.key(address) });
     }
 
-    pub fn add_chat(&mut self, id: i64, chat: Chat) {
+    pub fn add_chat(&mut self, id: i64, mut chat: Chat) {
+        chat.identifier = without_filter_suffix(&chat.identifier).to_owned();
         let others = chat.participants.iter().filter(|_| !chat.is_group).map(AsRef::as_ref);
         let mut keys: Vec<String> =
             others.chain([chat.identifier.as_str()]).map(|name| self.key(name)).collect();
@@ -84,7 +86,7 @@ impl Roster {
         keys.dedup();
         self.chats.insert(
             id,
-            ChatEntry { folded_name: fold(chat.display_name.trim()), chat: Arc::new(chat), keys },
+            ChatEntry { folded_name: fold_name(chat.display_name.trim()), chat: Arc::new(chat), keys },
         );
     }
 
@@ -146,22 +148,23 @@ impl Roster {
     }
 
     pub fn identifiers_of(&self, folded_name: &str) -> Vec<String> {
-        let wanted = normalized_name(folded_name);
+        let comparable = |name: &str| normalized_name(&fold_name(without_filter_suffix(name)));
+        let wanted = comparable(folded_name);
         let is_named = |entry: &&ChatEntry| {
             [&entry.folded_name, &entry.chat.identifier, &entry.chat.guid]
                 .iter()
-                .any(|name| !name.is_empty() && normalized_name(name) == wanted)
+                .any(|name| !name.is_empty() && comparable(name) == wanted)
         };
         let named = self.chats.values().filter(is_named);
         named.map(|entry| entry.chat.identifier.clone()).collect()
     }
 
     fn hidden_keys(&self, hidden: &Hidden) -> HiddenKeys {
-        let names = &hidden.chats;
+        let names: Names = hidden.chats.iter().map(without_filter_suffix).collect();
         let mut keys: HashSet<String> = names.iter().map(|name| self.key(name)).collect();
-        for ChatEntry { chat, keys: own, .. } in self.chats.values().filter(|_| !names.is_empty()) {
-            if !chat.display_name.is_empty() && names.contains(&chat.display_name)
-                || names.contains(&chat.guid)
+        for ChatEntry { chat, folded_name, keys: own } in self.chats.values().filter(|_| !names.is_empty()) {
+            if !folded_name.is_empty() && names.contains(without_filter_suffix(folded_name))
+                || names.contains(without_filter_suffix(&chat.guid))
             {
                 keys.extend(own.iter().cloned());
             }
@@ -199,13 +202,15 @@ impl Roster {
 
     /// By identifier or whole name or, failing that, by a part of the name.
     fn chats_called(&self, name: &str, hidden: &RowIds) -> HashSet<i64> {
-        let (folded, key) = (fold(name.trim()), self.key(name));
+        let (folded, key) = (fold_name(name.trim()), self.key(name));
         let visible = |test: &dyn Fn(&ChatEntry) -> bool| -> HashSet<i64> {
             let found = self.chats.iter().filter(|(id, entry)| !hidden.chats.contains(id) && test(entry));
             found.map(|(id, _)| *id).collect()
         };
         let exact = visible(&|entry| {
-            entry.folded_name == folded || entry.keys.contains(&key) || entry.chat.guid == name
+            entry.folded_name == folded
+                || entry.keys.contains(&key)
+                || without_filter_suffix(&entry.chat.guid) == without_filter_suffix(name)
         });
         if exact.is_empty() { visible(&|entry| entry.folded_name.contains(&folded)) } else { exact }
     }
@@ -230,7 +235,7 @@ impl Roster {
     }
 
     fn key(&self, name: &str) -> String {
-        fold(&self.region.handle_key(name).unwrap_or_default())
+        fold_name(&self.region.handle_key(name).unwrap_or_default())
     }
 }
 

@@ -122,6 +122,48 @@ fn renaming_a_group_or_removing_a_card_reveals_nothing() {
 }
 
 #[test]
+fn a_filtered_sender_is_hidden_found_and_named_by_either_spelling() {
+    for (sender, typed) in [("56249", "56249"), (ANA, "07700 900482"), ("AX-COURIER", "ax-courier")] {
+        let world = World::new();
+        for suffix in ["", "(smsft)", "(smsfp)", "(smsft_fi)"] {
+            let chat = world.one_to_one(&format!("{sender}{suffix}"), "SMS").unwrap();
+            world.say(&chat, THEM, at(0), "on its way").unwrap();
+        }
+        world.say(&world.one_to_one(RUI, "SMS").unwrap(), THEM, at(1), "open").unwrap();
+        let session = &mut world.home.session();
+        for spelling in [typed.to_owned(), format!("{typed}(smsft_rm)")] {
+            world.contact("Courier", &format!("TEL:{spelling}"));
+            world.home.policy(json!({}));
+            for filter in [json!({ "handle": spelling }), json!({ "chat": spelling }), json!({ "around": 2 })]
+            {
+                assert_eq!(texts(&query(session, filter)), ["on its way"; 4], "{spelling}");
+            }
+            if homeport_core::phone::is_number(sender) {
+                let found = query(session, json!({ "handle": "Courier" }));
+                let is_named = |row: &&Value| row["name"] == "Courier" && row["handle"] == sender;
+                assert_eq!(
+                    found["messages"].as_array().unwrap().iter().filter(is_named).count(),
+                    4,
+                    "{found}"
+                );
+            }
+            for entry in [&spelling, "Courier", &format!("SMS;-;{sender}(smsft_or)")] {
+                world.home.policy(json!({ "hidden": { "chats": [entry] } }));
+                assert_eq!(texts(&query(session, json!({}))), ["open"], "{entry}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_group_named_in_loose_korean_letters_is_hidden() {
+    let world = World::new();
+    world.say(&world.group("ㅋㅋㅠㅠ", &[ANA, RUI]).unwrap(), THEM, at(0), "secret").unwrap();
+    world.home.policy(json!({ "hidden": { "chats": ["ㅋㅋㅠㅠ"] } }));
+    assert_eq!(world.query(json!({}))["total"], 0);
+}
+
+#[test]
 fn a_chat_hidden_by_a_name_that_cannot_be_looked_up_is_not_shown() {
     let world = World::new();
     world.say(&world.one_to_one(ANA, "iMessage").unwrap(), THEM, at(0), "private").unwrap();
