@@ -32,7 +32,7 @@ fn nothing_of_it_or_made_from_it_can_be_read() {
             json!({ "id": id, "deliver": "both", "category": "band", "confirmMayLeaveMachine": true });
         assert!(session.error("voicememos_summarize", loosened).contains("confidential"));
     }
-    assert!(model.requests().is_empty());
+    assert!(prompts(&model).is_empty());
     for Memo { id, .. } in &memos {
         replies
             .push(session.ok("voicememos_transcript", json!({ "id": id, "segments": true, "maxWords": 1 })));
