@@ -13,6 +13,7 @@ mod content;
 mod details;
 mod index;
 mod log;
+mod masking;
 mod roster;
 mod rows;
 mod scan;
@@ -31,6 +32,7 @@ use crate::database::{APPLE_EPOCH, Database, Kind};
 use cache::IndexCache;
 use content::Decoded;
 use details::Details;
+use masking::Masking;
 use roster::{ChatFilter, Roster};
 use rows::{Column, Depth, Scope};
 use scan::Scan;
@@ -48,17 +50,29 @@ const NANOSECONDS: i64 = 1_000_000_000;
 
 pub struct ChatDatabase {
     cache: IndexCache,
+    clock: Box<dyn Fn() -> Timestamp + Send + Sync>,
 }
 
 impl ChatDatabase {
     /// Does no I/O.
     pub fn new(path: impl Into<PathBuf>, region: Region) -> Self {
-        Self { cache: IndexCache::new(Database::new(path, KIND), region) }
+        Self { cache: IndexCache::new(Database::new(path, KIND), region), clock: Box::new(Timestamp::now) }
+    }
+
+    /// Tells the age of messages by another clock than the system's.
+    #[must_use]
+    pub fn with_clock(self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
+        Self { clock: Box::new(clock), ..self }
+    }
+
+    fn masking(&self, hidden: &Hidden) -> Masking {
+        Masking::new(hidden, (self.clock)())
     }
 
     fn scan<T>(
         &self,
         selection: &Selection<'_>,
+        masking: Masking,
         needs_words: bool,
         filter: impl Fn(&Roster) -> ChatFilter<'_>,
         pick: impl FnOnce(&Scan<'_>) -> T,
@@ -68,13 +82,14 @@ impl ChatDatabase {
         let (catalog, index) =
             if needs_words { self.cache.with_words() } else { self.cache.for_listing(&filter, &dates) }?;
         let scan = Scan::new(&index, &filter(&catalog.roster), dates);
-        Ok(pick(&scan.searching(selection.search(), selection.hidden.show_one_time_codes)))
+        Ok(pick(&scan.searching(selection.search(), masking)))
     }
 
     /// What is hidden is decided again here, as the database may have changed since the scan.
     fn details<T>(
         &self,
         hidden: &Hidden,
+        masking: Masking,
         look: impl FnOnce(&Details<'_>) -> rusqlite::Result<T>,
     ) -> Result<T> {
         self.cache.read(|reading, catalog| {
@@ -83,6 +98,7 @@ impl ChatDatabase {
                 catalog,
                 filter: &catalog.roster.filter(&Selection::all(hidden)),
                 hidden,
+                masking,
             })
         })
     }
@@ -100,20 +116,27 @@ impl Source for ChatDatabase {
 
 impl MessageSource for ChatDatabase {
     fn latest(&self, selection: &Selection<'_>, before: Option<Position>, limit: usize) -> Result<Latest> {
+        let masking = self.masking(selection.hidden);
         let before = before.map(|before| (nanoseconds(before.date), before.id));
         let newest = |scan: &Scan<'_>| scan.newest(before, limit + 1);
-        let (mut ids, total) =
-            self.scan(selection, selection.search().is_some(), |roster| roster.filter(selection), newest)?;
+        let (mut ids, total) = self.scan(
+            selection,
+            masking,
+            selection.search().is_some(),
+            |roster| roster.filter(selection),
+            newest,
+        )?;
         let has_more = ids.len() > limit;
         ids.truncate(limit);
         Ok(Latest {
-            messages: self.details(selection.hidden, |details| details.messages(&ids))?,
+            messages: self.details(selection.hidden, masking, |details| details.messages(&ids))?,
             total,
             has_more,
         })
     }
 
     fn best(&self, selection: &Selection<'_>, limit: usize) -> Result<Vec<(Relevance, Message)>> {
+        let masking = self.masking(selection.hidden);
         let best = |scan: &Scan<'_>| match selection.search() {
             Some(query) => scan.most_relevant(query, limit),
             None => {
@@ -121,17 +144,18 @@ impl MessageSource for ChatDatabase {
                 ids.into_iter().map(|id| (Relevance::default(), id)).collect()
             }
         };
-        let ranked = self.scan(selection, true, |roster| roster.filter(selection), best)?;
+        let ranked = self.scan(selection, masking, true, |roster| roster.filter(selection), best)?;
         let ids: Vec<i64> = ranked.iter().map(|(_, id)| *id).collect();
-        let messages = self.details(selection.hidden, |details| details.messages(&ids))?;
+        let messages = self.details(selection.hidden, masking, |details| details.messages(&ids))?;
         let mut ranks = ranked.into_iter();
         let with_rank = |message: Message| Some((ranks.find(|(_, id)| *id == message.id)?.0, message));
         Ok(messages.into_iter().filter_map(with_rank).collect())
     }
 
     fn around(&self, id: i64, limit: usize, hidden: &Hidden) -> Result<Vec<Message>> {
+        let masking = self.masking(hidden);
         let mut centre = None;
-        self.details(hidden, |details| {
+        self.details(hidden, masking, |details| {
             details.each_visible(&[id], |row| {
                 centre = row.is_message().then(|| ((row.date, id), row.envelope.clone()))
             })
@@ -143,6 +167,7 @@ impl MessageSource for ChatDatabase {
             0 => Default::default(),
             _ => self.scan(
                 &Selection::all(hidden),
+                masking,
                 false,
                 |roster| roster.filter_around(&envelope, hidden),
                 beside,
@@ -152,7 +177,7 @@ impl MessageSource for ChatDatabase {
         later.truncate((room / 2).max(room - earlier.len()));
         earlier.truncate(room - later.len());
         let ids: Vec<i64> = later.into_iter().rev().chain([id]).chain(earlier).collect();
-        self.details(hidden, |details| details.messages(&ids))
+        self.details(hidden, masking, |details| details.messages(&ids))
     }
 
     fn hides(&self, handle: &str, hidden: &Hidden) -> Result<bool> {
@@ -184,7 +209,11 @@ impl MessageSource for ChatDatabase {
                     && row.envelope.is_from_me
                     && row.date >= floor
                     && filter.keeps(row.envelope)
-                    && Decoded::of(row).content(true).text.split_whitespace().eq(body.split_whitespace());
+                    && Decoded::of(row)
+                        .content(Masking::Off)
+                        .text
+                        .split_whitespace()
+                        .eq(body.split_whitespace());
                 if is_ours {
                     delivery.get_or_insert(match row.integer(Column::Error) {
                         0 if row.integer(Column::IsDelivered) != 0 => Delivery::Delivered,

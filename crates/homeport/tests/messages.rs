@@ -1,6 +1,7 @@
 //! The Messages tools, on invented databases in Apple's format.
 
 mod changes;
+mod codes;
 mod files;
 mod hidden;
 mod parsers;

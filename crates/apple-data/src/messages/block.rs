@@ -9,6 +9,7 @@ use homeport_core::text::fold_into;
 use rusqlite::types::ValueRef;
 
 use super::content::Decoded;
+use super::masking::Masking;
 use super::rows::{Column, Row};
 use crate::database::apple_nanoseconds;
 
@@ -19,15 +20,33 @@ const BLOCK_BITS: u32 = 10;
 pub struct Block {
     first_id: i64,
     pub entries: Vec<Entry>,
-    /// The entries' folded words, with one-time codes masked, end to end.
+    /// The entries' folded words, end to end, as they read once they are old. Nothing here depends on the time.
     pub words: Folded,
-    /// The unmasked words of the entries that hold a code, by position in `entries`.
-    pub with_codes: BTreeMap<usize, Box<str>>,
+    /// For the entries that have a code masked in `words`.
+    unmasked: Variants,
+    /// For the entries that have a doubtful code, which `words` shows.
+    fresh: Variants,
     /// When entries were last edited, by position in `entries`.
     pub edits: Vec<(usize, i64)>,
     pub oldest: i64,
     pub newest: i64,
     pub fingerprint: Fingerprint,
+}
+
+/// Other folded words for a few entries, which some searches read in place of the usual ones.
+#[derive(Default)]
+struct Variants {
+    /// By position in `entries`, each with the time that it was written.
+    words: BTreeMap<usize, (i64, Box<str>)>,
+    last_written: Option<i64>,
+}
+
+/// The variants that one search must read.
+#[derive(Clone, Copy)]
+pub struct Overrides<'a> {
+    variants: &'a Variants,
+    /// `None` for all of them.
+    written_after: Option<i64>,
 }
 
 /// Packed, since there is one for every message.
@@ -54,10 +73,41 @@ impl Block {
         self.first_id + i64::from(entry.id_in_block)
     }
 
+    /// `None` if `words` is right for every entry, as it is in all but the last day's blocks while codes are masked.
+    pub fn overrides(&self, masking: Masking) -> Option<Overrides<'_>> {
+        let (variants, written_after) = match masking {
+            Masking::Off => (&self.unmasked, None),
+            Masking::On { fresh_after } => (&self.fresh, Some(fresh_after)),
+        };
+        (variants.last_written > written_after).then_some(Overrides { variants, written_after })
+    }
+
     #[inline]
     pub fn words_at(&self, position: usize) -> &str {
         let start = position.checked_sub(1).map_or(0, |before| self.entries[before].words_end);
         &self.words[start as usize..self.entries[position].words_end as usize]
+    }
+}
+
+impl Variants {
+    fn add(&mut self, position: usize, written: i64, content: &Content) {
+        let mut words = String::new();
+        fold_words(content, &mut words);
+        self.words.insert(position, (written, words.into()));
+        self.last_written = self.last_written.max(Some(written));
+    }
+}
+
+impl<'a> Overrides<'a> {
+    pub fn covers(self, position: usize) -> bool {
+        self.variants.words.get(&position).is_some_and(|(written, _)| Some(*written) > self.written_after)
+    }
+
+    /// Each position in `entries`, with its words.
+    pub fn iter(self) -> impl Iterator<Item = (usize, &'a str)> {
+        let due =
+            self.variants.words.iter().filter(move |(_, (written, _))| Some(*written) > self.written_after);
+        due.map(|(position, (_, words))| (*position, &**words))
     }
 }
 
@@ -90,14 +140,16 @@ impl BlockBuilder {
     /// Must be called before the row's entry is pushed.
     fn add_words(&mut self, row: &Row<'_>) {
         let (decoded, position, start) = (Decoded::of(row), self.entries.len(), self.words.len());
-        fold_words(decoded.content(false), &mut self.words);
+        let unmasked = decoded.content(Masking::Off);
+        fold_words(decoded.masked.old.as_ref().unwrap_or(unmasked), &mut self.words);
         if u32::try_from(self.words.len()).is_err() {
             self.words.truncate(start);
         }
-        if decoded.has_code() {
-            let mut unmasked = String::new();
-            fold_words(decoded.content(true), &mut unmasked);
-            self.block.with_codes.insert(position, unmasked.into());
+        if decoded.masked.old.is_some() {
+            self.block.unmasked.add(position, decoded.written, unmasked);
+        }
+        if let Some(fresh) = &decoded.masked.fresh {
+            self.block.fresh.add(position, decoded.written, fresh);
         }
         self.block
             .edits

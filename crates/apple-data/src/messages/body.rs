@@ -4,6 +4,7 @@ use super::typedstream::{Archive, Value};
 
 /// More than any real run has. One dictionary could otherwise be walked once for every run.
 const MAX_ATTRIBUTES: usize = 64;
+pub const MAX_MARKED_CODES: usize = 8;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Body<'a> {
@@ -50,6 +51,23 @@ impl<'a> Body<'a> {
             runs.push(Run { text: rest, ..Run::default() });
         }
         Some(Body { text, runs })
+    }
+
+    /// Each code as Messages understood it and, if that differs, as it is written.
+    pub fn marked_codes(&self) -> Vec<String> {
+        let mut codes = Vec::new();
+        for (written, code) in
+            self.runs.iter().filter_map(|run| Some((run.text, run.code?))).take(MAX_MARKED_CODES)
+        {
+            let code = String::from_utf8_lossy(code);
+            if code.is_empty() || !written.contains(&*code) {
+                codes.push(written.trim().to_owned());
+            }
+            codes.push(code.into_owned());
+        }
+        // No real code is this short or looks like the mask, and either would be replaced all over the text.
+        codes.retain(|code| code.len() >= 3 && !code.contains('•'));
+        codes
     }
 }
 

@@ -4,22 +4,22 @@ use std::collections::HashSet;
 
 use homeport_core::messages::Content;
 
-use super::body::{Body, Run};
-use super::codes;
+use super::body::Body;
+use super::masking::{Masked, Masking};
 use super::revisions::Revisions;
 use super::rows::{Column, Row};
-use crate::database::apple_time;
+use crate::database::{apple_nanoseconds, apple_time};
 
 /// Stands in the text where an attachment goes.
 const PLACEHOLDER: char = '\u{FFFC}';
-const MAX_MARKED_CODES: usize = 8;
 const MAX_GUID_BYTES: usize = 256;
 
 #[derive(Default)]
 pub struct Decoded {
     content: Content,
-    /// The same with its one-time codes masked, if it has any.
-    masked: Option<Content>,
+    pub masked: Masked,
+    /// When its text was written or last edited, in nanoseconds since 2001.
+    pub written: i64,
     pub last_part: i64,
     /// Unsent or deleted.
     gone_parts: HashSet<i64>,
@@ -71,8 +71,14 @@ impl Decoded {
         };
         let attachments =
             || runs.iter().filter_map(|run| run.attachment_guid).filter(|guid| guid.len() <= MAX_GUID_BYTES);
+        // An edit may drop Messages' mark and keep the code.
+        let mut marked = body.as_ref().map(Body::marked_codes).unwrap_or_default();
+        marked.extend(revisions.marked_codes);
+        // A message whose date is missing or damaged may be of today.
+        let sent = apple_nanoseconds(row.value(Column::Date)).unwrap_or(i64::MAX);
         Decoded {
-            masked: codes::masked(&content, &marked_codes(runs)),
+            masked: Masked::of(&content, &marked),
+            written: sent.max(apple_nanoseconds(row.value(Column::DateEdited)).unwrap_or(sent)),
             content,
             last_part: runs.iter().filter_map(|run| run.part).max().unwrap_or(0),
             remaining_attachments: (!is_whole).then(|| attachments().map(Vec::from).collect()),
@@ -80,12 +86,10 @@ impl Decoded {
         }
     }
 
-    pub fn content(&self, show_codes: bool) -> &Content {
-        self.masked.as_ref().filter(|_| !show_codes).unwrap_or(&self.content)
-    }
-
-    pub fn has_code(&self) -> bool {
-        self.masked.is_some()
+    pub fn content(&self, masking: Masking) -> &Content {
+        let Masking::On { fresh_after } = masking else { return &self.content };
+        let fresh = self.masked.fresh.as_ref().filter(|_| self.written > fresh_after);
+        fresh.or(self.masked.old.as_ref()).unwrap_or(&self.content)
     }
 
     pub fn is_whole(&self) -> bool {
@@ -99,21 +103,6 @@ impl Decoded {
     pub fn has_attachment(&self, guid: &[u8]) -> bool {
         self.remaining_attachments.as_ref().is_none_or(|remaining| remaining.contains(guid))
     }
-}
-
-/// Each code as Messages understood it and, if that differs, as it is written.
-fn marked_codes(runs: &[Run<'_>]) -> Vec<String> {
-    let mut codes = Vec::new();
-    for (written, code) in runs.iter().filter_map(|run| Some((run.text, run.code?))).take(MAX_MARKED_CODES) {
-        let code = String::from_utf8_lossy(code);
-        if code.is_empty() || !written.contains(&*code) {
-            codes.push(written.trim().to_owned());
-        }
-        codes.push(code.into_owned());
-    }
-    // No real code is this short or looks like the mask, and either would be replaced all over the text.
-    codes.retain(|code| code.len() >= 3 && !code.contains('•'));
-    codes
 }
 
 /// Drops attachment placeholders without running words together, and evens out line breaks.

@@ -8,6 +8,7 @@ use homeport_core::messages::{Attachment, Message, Reaction};
 use rusqlite::Result;
 
 use super::content::Decoded;
+use super::masking::Masking;
 use super::roster::ChatFilter;
 use super::rows::{self, Catalog, Column, Depth, IN_LIST, Row, Scope};
 use super::{history_floor, timestamp};
@@ -21,6 +22,7 @@ pub struct Details<'a> {
     pub catalog: &'a Catalog,
     pub filter: &'a ChatFilter<'a>,
     pub hidden: &'a Hidden,
+    pub masking: Masking,
 }
 
 struct Draft {
@@ -67,7 +69,7 @@ impl Details<'_> {
             handle: roster.other_party(row.envelope),
             chat: roster.chat_of(row.envelope).cloned(),
             service: present(row.text(Column::Service)),
-            content: decoded.content(self.hidden.show_one_time_codes).clone(),
+            content: decoded.content(self.masking).clone(),
             has_attachments: row.integer(Column::HasAttachments) != 0 && decoded.is_whole(),
             is_unread: row.envelope.is_unread,
             is_scheduled: row.integer(Column::ScheduleType) == SEND_LATER && row.integer(Column::IsSent) == 0,

@@ -7,8 +7,9 @@ use std::ops::Range;
 use homeport_core::search::{Query, Relevance};
 use rayon::prelude::*;
 
-use super::block::{Block, Entry};
+use super::block::{Block, Entry, Overrides};
 use super::index::Index;
+use super::masking::Masking;
 use super::roster::ChatFilter;
 
 /// A date in nanoseconds since 2001, then a row id: the order of messages.
@@ -20,17 +21,17 @@ pub struct Scan<'a> {
     is_kept: Vec<bool>,
     dates: Range<i64>,
     query: Option<&'a Query>,
-    show_codes: bool,
+    masking: Masking,
 }
 
 impl<'a> Scan<'a> {
     pub fn new(index: &'a Index, filter: &ChatFilter<'_>, dates: Range<i64>) -> Self {
         let is_kept = index.envelopes.counted.iter().map(|(envelope, _)| filter.keeps(envelope)).collect();
-        Self { index, is_kept, dates, query: None, show_codes: false }
+        Self { index, is_kept, dates, query: None, masking: Masking::Off }
     }
 
-    pub fn searching(self, query: Option<&'a Query>, show_codes: bool) -> Self {
-        Self { query, show_codes, ..self }
+    pub fn searching(self, query: Option<&'a Query>, masking: Masking) -> Self {
+        Self { query, masking, ..self }
     }
 
     /// The ids of the newest matches before a key, newest first, and how many matches there are in all.
@@ -138,7 +139,7 @@ impl<'a> Scan<'a> {
         let overlaps = |block: &&Block| block.newest >= self.dates.start && block.oldest < self.dates.end;
         let may_match = |block: &&Block| {
             self.query.is_none_or(|query| query.may_match(&block.words))
-                || self.show_codes && !block.with_codes.is_empty()
+                || block.overrides(self.masking).is_some()
         };
         let mut blocks: Vec<&Block> = self
             .index
@@ -165,6 +166,7 @@ impl<'a> Scan<'a> {
                 .filter(|entry| is_kept(entry))
                 .for_each(|entry| found(entry, ""));
         };
+        let overrides = block.overrides(self.masking);
         let (mut offset, mut position) = (0, 0);
         while let Some(hit) = term.find(&block.words.as_bytes()[offset..]).map(|found| offset + found) {
             while block.entries[position].words_end as usize <= hit {
@@ -173,14 +175,14 @@ impl<'a> Scan<'a> {
             let (entry, words) = (&block.entries[position], block.words_at(position));
             offset = entry.words_end as usize;
             let is_certain = !query.has_several_terms() && hit + term.needle().len() <= offset;
-            let is_masked = self.show_codes && block.with_codes.contains_key(&position);
-            if !is_masked && is_kept(entry) && (is_certain || query.matches(words)) {
+            let is_overridden = overrides.is_some_and(|overrides| overrides.covers(position));
+            if !is_overridden && is_kept(entry) && (is_certain || query.matches(words)) {
                 found(entry, words);
             }
         }
-        for (position, words) in block.with_codes.iter().filter(|_| self.show_codes) {
-            if is_kept(&block.entries[*position]) && query.matches(&**words) {
-                found(&block.entries[*position], words);
+        for (position, words) in overrides.into_iter().flat_map(Overrides::iter) {
+            if is_kept(&block.entries[position]) && query.matches(words) {
+                found(&block.entries[position], words);
             }
         }
     }

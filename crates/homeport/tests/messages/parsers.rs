@@ -1,8 +1,7 @@
 //! The archive parser, on random and on hostile bytes.
 
 use homeport_apple_data::messages::body::Body;
-use homeport_apple_data::messages::codes;
-use homeport_core::messages::Content;
+use homeport_apple_data::messages::codes::{Age, Codes};
 use homeport_invented::messages::{Run, attributed_body};
 
 fn any_text(random: &mut fastrand::Rng, pieces: &[&str]) -> String {
@@ -54,10 +53,10 @@ fn a_code_is_masked_whatever_text_comes_before_its_sentence() {
     let mut random = fastrand::Rng::with_seed(2);
     let pieces = [
         "7", "42", " ", "-", "\u{A0}", "A", "é", "４", "½", "code", "码", ":", ".", "\n", "$", "zip", "call",
+        "/", "?", "a.co", "://", "door", " is ", "，", "“", "word", "\u{2011}",
     ];
     for _ in 0..2_000 {
         let text = any_text(&mut random, &pieces) + ". Your verification code is 905318";
-        let masked = codes::masked(&Content { text: text.clone(), ..Content::default() }, &[]);
-        assert!(masked.is_some_and(|masked| !masked.text.contains("905318")), "{text}");
+        assert!(!Codes::find(&text, &[]).masked(Age::Old).contains("905318"), "{text}");
     }
 }
