@@ -21,6 +21,20 @@ pub struct Collection {
     pub is_default: bool,
     /// Whether changing an event here makes a server write to its attendees.
     pub sends_invitations: bool,
+    /// What a folder or file is still known by after a rename, which changes its `id`. `None` where ids last.
+    #[serde(skip)]
+    pub lasting_id: Option<String>,
+    /// Whether `title` is only a stand-in or a guess, because the real one cannot be read.
+    #[serde(skip)]
+    pub is_title_unreadable: bool,
+    /// Whether it is listed only for lack of evidence: it does not say what it is for, and holds none of this
+    /// app's items that can be read.
+    #[serde(skip)]
+    pub is_presumed: bool,
+    /// The order, from 0, in which collections would become the default if those before them were absent.
+    /// Read-only ones come last.
+    #[serde(skip)]
+    pub default_rank: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

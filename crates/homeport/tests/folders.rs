@@ -309,3 +309,25 @@ fn a_split_killed_at_any_moment_happens_whole_or_not_at_all() {
         assert!(found == ["Old"; 4] || found == ["New", "New", "Old", "Old"], "{found:?}");
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_could_not_be_read_for_lack_of_descriptors_is_read_by_the_next_call() {
+    use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+
+    let home = shared(&[("h/a.ics", event("A"))]);
+    home.write("vdir/h/displayname", "Therapy");
+    let session = &mut home.session();
+    assert_eq!(titles(session), ["A"]);
+    let (process, usual) = (Some(Pid::from_child(&session.child)), getrlimit(Resource::Nofile));
+    home.write("vdir/h/color", "#102030");
+    home.write("vdir/h/b.ics", file(&event("B")));
+
+    prlimit(process, Resource::Nofile, Rlimit { current: Some(0), ..usual }).unwrap();
+    let starved = session.call("calendar_query", march()).text;
+    assert!(starved.contains("h/displayname: Too many open files"), "{starved}");
+    prlimit(process, Resource::Nofile, usual).unwrap();
+    let found = session.ok("calendar_query", march());
+    assert_eq!(sorted_column(&found["events"], "calendar"), ["Therapy", "Therapy"]);
+    assert_eq!(found["warnings"], Value::Null);
+}

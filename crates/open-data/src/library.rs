@@ -2,6 +2,8 @@
 //!
 //! A format sees one item at a time, as a document of its own, however many share a file.
 
+#[cfg(test)]
+mod collection_tests;
 mod encoding;
 mod ids;
 mod index;

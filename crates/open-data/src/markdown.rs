@@ -5,9 +5,7 @@ mod index;
 mod paths;
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use homeport_core::journal::{Journal, Restore};
 use homeport_core::notes::{
@@ -76,11 +74,8 @@ impl NoteSource for MarkdownFolder {
         Ok(self.current()?.folders())
     }
 
-    /// With the time of creation where the file system keeps it, since a deleted folder's inode is used again.
     fn lasting_id(&self, folder: &NoteFolder) -> Option<String> {
-        let found = self.root.path.join(&folder.id).symlink_metadata().ok()?;
-        let created = found.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        Some(format!("{} {}", found.ino(), created.unwrap_or_default().as_nanos()))
+        files::lasting_id(&self.root.path.join(&folder.id))
     }
 
     fn notes(&self, with_bodies: bool) -> Result<Snapshot<Note>> {

@@ -130,7 +130,11 @@ pub(crate) fn changed_meanwhile() -> Error {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Shelf {
     pub id: String,
+    /// What it is still known by after a rename, if that changes its id.
+    pub lasting_id: Option<String>,
     pub title: String,
+    /// Why `title` is only a stand-in for the real one, and what to do about it.
+    pub title_problem: Option<String>,
     pub color: Option<String>,
     pub account: String,
     pub kind: CollectionKind,
@@ -139,13 +143,33 @@ pub struct Shelf {
     pub is_preferred: bool,
     /// When Homeport made it, if it did.
     pub made_at: Option<Timestamp>,
-    /// Whether it was made for this store's content. `None` if it does not say, and then its items decide.
-    pub is_for_content: Option<bool>,
+    pub purpose: Purpose,
     /// A file lying directly in the folder is a shelf with just this resource, which takes new items too.
     pub sole_resource: Option<String>,
     pub sends_invitations: bool,
     /// The account owner's e-mail addresses, to recognise them among attendees.
     pub owner_addresses: Vec<String>,
+}
+
+/// What a shelf says that it is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    ThisContent,
+    OtherContent,
+    /// A CalDAV collection that names no components, and so takes them all.
+    Unrestricted,
+    /// A folder or file that does not say. Its items decide.
+    Unstated,
+}
+
+impl Purpose {
+    fn stated(is_this_content: bool) -> Purpose {
+        if is_this_content { Purpose::ThisContent } else { Purpose::OtherContent }
+    }
+
+    pub fn accepts_this_content(self) -> bool {
+        matches!(self, Purpose::ThisContent | Purpose::Unrestricted)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]

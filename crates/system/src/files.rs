@@ -16,7 +16,7 @@ use homeport_core::{Error, ErrorKind, Result};
 pub use lock::Lock;
 use rustix::fs::OFlags;
 use serde::de::DeserializeOwned;
-pub use stamp::{Stamp, Stamped};
+pub use stamp::{Stamp, Stamped, lasting_id};
 
 pub const MAX_SETTINGS_BYTES: u64 = 16 << 20;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use homeport_core::collection::{Collection, CollectionKind};
 use homeport_core::journal::Journal;
-use homeport_core::source::Listing;
+use homeport_core::source::{Listing, Warning};
 use homeport_core::{Error, Result};
 use jiff::tz::TimeZone;
 use parking_lot::Mutex;
@@ -104,8 +104,16 @@ impl Store {
 
     pub fn collections(&self) -> Result<Listing<Vec<Collection>>> {
         self.access.check()?;
-        let load = || Ok(self.stored_calendars()?.iter().map(|calendar| self.collection(calendar)).collect());
-        Ok(Listing { items: self.calendars.get(load)?.clone(), warnings: Vec::new() })
+        let items = self.calendars.get(|| Ok(self.ranked(&self.stored_calendars()?)))?.clone();
+        let app = self.permission.app();
+        let untitled = items.iter().filter(|collection| collection.is_title_unreadable).map(
+            |Collection { id, .. }| {
+                let text =
+                    format!("{app} gave no title for the calendar or list with id {id}. Name it in {app}.");
+                Warning { place: Some(id.clone()), text }
+            },
+        );
+        Ok(Listing { warnings: untitled.collect(), items })
     }
 
     pub fn create_collection(
@@ -115,8 +123,8 @@ impl Store {
         journal: &mut dyn Journal,
     ) -> Result<Collection> {
         let calendars = self.stored_calendars()?;
-        let writable = calendars.iter().filter(|calendar| calendar.allows_modifications);
-        let Some(sibling) = writable.min_by_key(|calendar| !calendar.is_default) else {
+        let first = calendars.iter().min_by_key(|calendar| default_order(calendar));
+        let Some(sibling) = first.filter(|calendar| calendar.allows_modifications) else {
             let app = self.permission.app();
             return Err(Error::unavailable(format!("{app} has no account to add to. Set one up in {app}.")));
         };
@@ -214,9 +222,10 @@ impl Store {
     }
 
     fn finish(&self, id: &str, journal: &mut dyn Journal) -> Result<Collection> {
-        let stored = self.calendar(id)?;
-        state::finish(journal, &key(id), Some(&CollectionState::of(&stored)))?;
-        Ok(self.collection(&stored))
+        let calendars = self.stored_calendars()?;
+        let position = calendars.iter().position(|calendar| calendar.id == id).ok_or_else(|| self.gone())?;
+        state::finish(journal, &key(id), Some(&CollectionState::of(&calendars[position])))?;
+        Ok(self.ranked(&calendars).swap_remove(position))
     }
 
     fn stored_calendars(&self) -> Result<Vec<StoredCalendar>> {
@@ -232,7 +241,14 @@ impl Store {
         self.find(id)?.ok_or_else(|| self.gone())
     }
 
-    fn collection(&self, calendar: &StoredCalendar) -> Collection {
+    /// The calendars in the same order, each with its rank as a default.
+    fn ranked(&self, calendars: &[StoredCalendar]) -> Vec<Collection> {
+        let keys = || calendars.iter().map(default_order).zip(0_usize..);
+        let rank = |own| keys().filter(|other| *other < own).count();
+        calendars.iter().zip(keys()).map(|(calendar, key)| self.collection(calendar, rank(key))).collect()
+    }
+
+    fn collection(&self, calendar: &StoredCalendar, default_rank: usize) -> Collection {
         use CollectionKind::{Birthdays, CalDav, Exchange, Local, MobileMe, Subscribed, Unknown};
         let kinds = [Local, Exchange, CalDav, MobileMe, Subscribed, Birthdays];
         let account_kind = case(&kinds, calendar.source_type).unwrap_or(Unknown);
@@ -248,6 +264,10 @@ impl Store {
             is_default: calendar.is_default,
             // A local calendar counts too: Calendar hands its invitations to Mail.
             sends_invitations: self.entity == Entity::Event && !matches!(kind, Subscribed | Birthdays),
+            lasting_id: None,
+            is_title_unreadable: calendar.title.trim().is_empty(),
+            is_presumed: false,
+            default_rank,
         }
     }
 }
@@ -256,6 +276,10 @@ impl CollectionState {
     fn of(calendar: &StoredCalendar) -> Self {
         Self { source_id: calendar.source_id.clone(), title: calendar.title.clone(), color: calendar.color }
     }
+}
+
+fn default_order(calendar: &StoredCalendar) -> (bool, bool) {
+    (!calendar.allows_modifications, !calendar.is_default)
 }
 
 fn key(id: &str) -> String {

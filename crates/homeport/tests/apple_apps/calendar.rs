@@ -199,3 +199,24 @@ fn any_write_to_a_series_can_be_undone() {
         }
     }
 }
+
+#[test]
+fn a_calendar_without_a_title_is_marked_and_the_default_ranks_first() {
+    use homeport_apple_apps::calendar::AppleCalendar;
+    use homeport_apple_apps::event_kit::{Entity, StoredCalendar};
+    use homeport_core::collection::Collections;
+
+    let mac = Mac::new();
+    let stored = |id: &str, title: &str, allows_modifications| {
+        let (id, title) = (id.to_owned(), title.to_owned());
+        (Entity::Event, StoredCalendar { id, title, allows_modifications, ..StoredCalendar::default() })
+    };
+    mac.calendars.lock().calendars.splice(..0, [stored("feed", "Feed", false), stored("blank", " ", true)]);
+    let privacy = std::sync::Arc::new(mac.grants.clone());
+    let source = AppleCalendar::new(jiff::tz::TimeZone::UTC, privacy, mac.calendars.opener());
+    let listed = source.collections().unwrap();
+    let facts: Vec<_> =
+        listed.items.iter().map(|it| (&*it.id, it.default_rank, it.is_title_unreadable)).collect();
+    assert_eq!(facts, [("feed", 2, false), ("blank", 1, true), ("home", 0, false)]);
+    assert_eq!(listed.warnings.iter().map(|it| it.place.as_deref()).collect::<Vec<_>>(), [Some("blank")]);
+}

@@ -202,3 +202,23 @@ fn a_password_that_is_refused_halfway_ends_the_sync() {
     let error = home.call("calendar_query", march()).error();
     assert!(error.contains("refused the username or password"), "{error}");
 }
+
+#[test]
+fn a_title_that_the_server_withholds_is_warned_of_but_one_that_is_not_set_is_not() {
+    for (status, is_unreadable) in [(200, true), (403, true), (500, true), (404, false)] {
+        let stub = mock::Server::start(move |request| match &*request.path {
+            "/home/" if request.method == "PROPFIND" => {
+                let kind =
+                    "<resourcetype><collection/><K:calendar/></resourcetype><sync-token>end</sync-token>";
+                let title = format!("<prop><displayname/></prop><status>HTTP/1.1 {status} -</status>");
+                let ending = format!("<propstat>{title}</propstat></response>");
+                multistatus(&found("/home/plans/", kind).replace("</response>", &ending))
+            }
+            _ => account(request),
+        });
+        let found = home_for(&stub.url).call("calendar_query", march()).ok();
+        assert_eq!(rows(&found), ["02 a", "02 b"]);
+        let warnings = found["warnings"].to_string();
+        assert_eq!(warnings.contains("The title of the calendar"), is_unreadable, "{status}: {warnings}");
+    }
+}

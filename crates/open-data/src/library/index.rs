@@ -11,7 +11,7 @@ use homeport_system::sha256_hex;
 
 use super::layout::{Item, Layout};
 use super::{Format, Origin, Stored, ids};
-use crate::store::{Address, Changes, Content, Resource, Shelf, Version};
+use crate::store::{Address, Changes, Content, Purpose, Resource, Shelf, Version};
 
 const MAX_WARNINGS_PER_SHELF: usize = 20;
 
@@ -128,6 +128,17 @@ impl<F: Format> Index<F> {
         self.tallies.get(shelf_id).copied().unwrap_or_default()
     }
 
+    /// The shelves that this app lists: those that hold its kind of item, say that they take it, or neither say
+    /// nor hold anything else.
+    pub fn listed_shelves(&self) -> impl Iterator<Item = &Shelf> {
+        self.shelves.values().filter(|shelf| {
+            let tally = self.tally(&shelf.id);
+            tally.own > 0
+                || shelf.purpose.accepts_this_content()
+                || (shelf.purpose == Purpose::Unstated && tally.foreign == 0)
+        })
+    }
+
     pub fn snapshot(&mut self, format: &F) -> Arc<F::Snapshot> {
         let build = || {
             let items: Vec<_> = self.files.values().flat_map(|file| &file.items).cloned().collect();
@@ -137,6 +148,19 @@ impl<F: Format> Index<F> {
     }
 
     pub fn warnings(&self) -> Vec<Warning> {
+        // No result shows an address book's title.
+        let titled = self.listed_shelves().filter(|_| self.content != Content::Cards);
+        let about_titles = titled.filter_map(|shelf| {
+            let (problem, noun) = (shelf.title_problem.as_ref()?, self.content.shelf_noun());
+            let text =
+                format!("The title of the {noun} shown as \"{}\" cannot be read. {problem}", shelf.title);
+            Some(Warning { place: Some(shelf.id.clone()), text })
+        });
+        self.item_warnings().into_iter().chain(about_titles).collect()
+    }
+
+    /// Those about items that are missing or may be out of date.
+    pub fn item_warnings(&self) -> Vec<Warning> {
         let mut warnings = self.store_warnings.clone();
         let mut counts = HashMap::new();
         for (address, problem) in &self.problems {

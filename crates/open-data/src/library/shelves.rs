@@ -9,13 +9,12 @@ use super::index::Index;
 use super::splice::Placement;
 use super::write::Swap;
 use super::{Format, Library};
-use crate::store::{COLOR, Shelf, TITLE, changed_meanwhile};
+use crate::store::{COLOR, Purpose, Shelf, TITLE, changed_meanwhile};
 
 impl<F: Format> Collections for Library<F> {
     fn collections(&self) -> Result<Listing<Vec<Collection>>> {
         let index = self.current(false)?;
-        let default = default_of(&index).map(|shelf| &shelf.id);
-        let describe = |shelf: &Shelf| Collection {
+        let describe = |(default_rank, shelf): (usize, &Shelf)| Collection {
             id: shelf.id.clone(),
             title: shelf.title.clone(),
             account: shelf.account.clone(),
@@ -23,10 +22,16 @@ impl<F: Format> Collections for Library<F> {
             allows_modify: shelf.writable,
             is_immutable: !shelf.writable || shelf.sole_resource.is_some(),
             color: shelf.color.clone(),
-            is_default: default == Some(&shelf.id),
+            is_default: default_rank == 0 && shelf.writable,
             sends_invitations: shelf.sends_invitations,
+            lasting_id: shelf.lasting_id.clone(),
+            is_title_unreadable: shelf.title_problem.is_some(),
+            is_presumed: shelf.purpose != Purpose::ThisContent && index.tally(&shelf.id).own == 0,
+            default_rank,
         };
-        Ok(Listing { items: ours(&index).map(describe).collect(), warnings: index.warnings() })
+        let mut items: Vec<_> = in_default_order(&index).into_iter().enumerate().map(describe).collect();
+        items.sort_unstable_by(|one, other| one.id.cmp(&other.id));
+        Ok(Listing { items, warnings: index.warnings() })
     }
 
     fn create_collection(
@@ -58,14 +63,16 @@ impl<F: Format> Collections for Library<F> {
         let shelf = self.mutable_shelf(id)?;
         let (_lock, noun) = (self.store.lock()?, self.store.content().shelf_noun());
         let index = self.current(true)?;
-        if let Some(warning) = index.warnings().iter().find(|warning| warning.place.as_deref() == Some(id)) {
+        if let Some(warning) =
+            index.item_warnings().iter().find(|warning| warning.place.as_deref() == Some(id))
+        {
             let problem = &warning.text;
             return Err(Error::conflict(format!(
                 "The {noun} holds something unreadable, so it stays. {problem}"
             )));
         }
         let is_shared = index.tally(id).foreign > 0;
-        if is_shared && shelf.is_for_content == Some(true) {
+        if is_shared && shelf.purpose.accepts_this_content() {
             return Err(Error::conflict(format!(
                 "The {noun} also holds another app's items. Move them away first."
             )));
@@ -126,20 +133,26 @@ impl<F: Format> Library<F> {
     }
 }
 
-/// A shelf is ours if it holds our kind of item, says that it is for them, or says and holds nothing else.
-fn ours<F: Format>(index: &Index<F>) -> impl Iterator<Item = &Shelf> {
-    index.shelves.values().filter(|shelf| {
-        let tally = index.tally(&shelf.id);
-        tally.own > 0 || shelf.is_for_content.unwrap_or(tally.foreign == 0)
-    })
+fn default_of<F: Format>(index: &Index<F>) -> Option<&Shelf> {
+    in_default_order(index).into_iter().next().filter(|shelf| shelf.writable)
 }
 
-/// The one that the store prefers, else the usual or first of those known to be ours. Making a shelf never changes it.
-fn default_of<F: Format>(index: &Index<F>) -> Option<&Shelf> {
-    ours(index).filter(|shelf| shelf.writable).min_by_key(|shelf| {
-        let is_known = shelf.is_for_content == Some(true) || index.tally(&shelf.id).own > 0;
+/// The one that the store prefers comes first, else the usual or first of those known to be this app's. Those that
+/// Homeport made come after the others, so that making one never changes the default.
+fn in_default_order<F: Format>(index: &Index<F>) -> Vec<&Shelf> {
+    let mut shelves: Vec<_> = index.listed_shelves().collect();
+    shelves.sort_by_cached_key(|shelf| {
+        let is_known = shelf.purpose.accepts_this_content() || index.tally(&shelf.id).own > 0;
         let is_usual =
             index.content.usual_title().is_some_and(|title| shelf.title.eq_ignore_ascii_case(title));
-        (!shelf.is_preferred, shelf.made_at, shelf.sole_resource.is_some(), !is_known, !is_usual)
-    })
+        (
+            !shelf.writable,
+            !shelf.is_preferred,
+            shelf.made_at,
+            shelf.sole_resource.is_some(),
+            !is_known,
+            !is_usual,
+        )
+    });
+    shelves
 }

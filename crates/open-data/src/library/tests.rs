@@ -16,7 +16,7 @@ use crate::store::{Content, Folder, lines};
 
 /// Reads an item's first NOTE, and counts how often it is asked to.
 #[derive(Default)]
-struct Notes(AtomicUsize);
+pub struct Notes(AtomicUsize);
 
 impl Format for Notes {
     type Item = String;
@@ -70,11 +70,11 @@ impl Steps {
     }
 }
 
-fn open(root: &Path, content: Content) -> Library<Notes> {
+pub fn open(root: &Path, content: Content) -> Library<Notes> {
     Library::new(Box::new(Folder::new(root, content)), Notes::default())
 }
 
-fn component(name: &str, uid: &str, note: &str, more: &str) -> String {
+pub fn component(name: &str, uid: &str, note: &str, more: &str) -> String {
     let uid = if uid.is_empty() { String::new() } else { format!("UID:{uid}\r\n") };
     format!("BEGIN:{name}\r\n{uid}NOTE:{note}\r\n{more}END:{name}\r\n")
 }
@@ -83,7 +83,7 @@ fn zone(name: &str) -> String {
     format!("BEGIN:VTIMEZONE\r\nTZID:{name}\r\nBEGIN:STANDARD\r\nEND:STANDARD\r\nEND:VTIMEZONE\r\n")
 }
 
-fn calendar(body: &str) -> String {
+pub fn calendar(body: &str) -> String {
     format!("BEGIN:VCALENDAR\r\nVERSION:2.0\r\n{body}END:VCALENDAR\r\n")
 }
 

@@ -1,6 +1,6 @@
 //! A vdir: one subfolder for each calendar, list or address book, as vdirsyncer and khal keep them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
 use std::io;
@@ -10,7 +10,7 @@ use std::time::Duration;
 use homeport_core::collection::CollectionKind;
 use homeport_core::source::{Status, Warning};
 use homeport_core::text::{first_chars, fold};
-use homeport_core::{Error, Result, parallel};
+use homeport_core::{Error, ErrorKind, Result, parallel};
 use homeport_system::files::{self, Lock, STAGING_PREFIX};
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -18,7 +18,7 @@ use rustix::fs::Access;
 
 use super::watch::{Rules, Watcher};
 use super::{
-    Address, COLOR, Changes, Content, HOLDS, Label, Resource, Shelf, Store, TITLE, Version,
+    Address, COLOR, Changes, Content, HOLDS, Label, Purpose, Resource, Shelf, Store, TITLE, Version,
     changed_meanwhile, color_of,
 };
 
@@ -37,6 +37,11 @@ pub struct Folder {
 struct Seen {
     watcher: Watcher,
     unreadable: BTreeMap<PathBuf, Warning>,
+    /// Files whose reading failed for a reason that may pass without any change to them, such as a lack of
+    /// descriptors. Each call tries them again.
+    to_retry: BTreeSet<PathBuf>,
+    /// The same for any shelf's label.
+    has_unread_label: bool,
 }
 
 impl Folder {
@@ -48,7 +53,12 @@ impl Folder {
         };
         let root = root.into();
         let watcher = Watcher::new(root.clone(), Rules { depth: 1, wants, follows_links: true });
-        let seen = Mutex::new(Seen { watcher, unreadable: BTreeMap::new() });
+        let seen = Mutex::new(Seen {
+            watcher,
+            unreadable: BTreeMap::new(),
+            to_retry: BTreeSet::new(),
+            has_unread_label: false,
+        });
         Self { root, content, is_made_on_demand: false, owner_addresses: Vec::new(), seen }
     }
 
@@ -84,38 +94,69 @@ impl Folder {
         })
     }
 
-    fn shelves(&self, watcher: &Watcher) -> Vec<Shelf> {
-        let shelf = |id: &str, title: &str| Shelf {
+    /// Also tells whether any label could not be read.
+    fn shelves(&self, watcher: &Watcher) -> (Vec<Shelf>, bool) {
+        let (mut shelves, mut has_unread_label) = (Vec::new(), false);
+        for (path, failure) in watcher.folders() {
+            let Some(id) = path.to_str() else { continue };
+            let [title, color, holds] = [TITLE, COLOR, HOLDS].map(|name| self.label_text(id, name));
+            has_unread_label |= title.is_err() || color.is_err() || holds.is_err();
+            let mut shelf = match &title {
+                Ok(Some(title)) if !title.is_empty() => self.shelf(id, title),
+                _ => self.shelf(id, id),
+            };
+            shelf.title_problem = match title {
+                _ if failure.is_some() || shelf.lasting_id.is_none() => {
+                    Some("Its folder cannot be opened. Check its permissions.".to_owned())
+                }
+                Ok(Some(title)) if title.is_empty() => {
+                    Some(format!("{id}/{TITLE} is blank. Write the title in it, or remove it."))
+                }
+                Ok(_) => None,
+                Err(error) => Some(self.shorten(&error)),
+            };
+            shelf.color = color.ok().flatten().as_deref().and_then(color_of);
+            if let Some(holds) = holds.ok().flatten().filter(|holds| !holds.is_empty()) {
+                shelf.purpose = Purpose::stated(holds.contains(self.content.component()));
+            }
+            shelves.push(shelf);
+        }
+        let loose = watcher.files_in(Path::new("")).filter(|name| is_item(name, self.content.extension()));
+        shelves.extend(loose.map(|name| {
+            let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+            Shelf { sole_resource: Some(name.to_owned()), ..self.shelf(name, stem) }
+        }));
+        (shelves, has_unread_label)
+    }
+
+    fn shelf(&self, id: &str, title: &str) -> Shelf {
+        let path = self.root.join(id);
+        Shelf {
             id: id.to_owned(),
+            lasting_id: files::lasting_id(&path),
             title: title.to_owned(),
+            title_problem: None,
             color: None,
             account: "Local".to_owned(),
             kind: CollectionKind::Local,
-            writable: rustix::fs::access(self.root.join(id), Access::WRITE_OK).is_ok(),
+            writable: rustix::fs::access(&path, Access::WRITE_OK).is_ok(),
             is_preferred: id == fold(self.content.default_title()),
-            made_at: modified(&self.root.join(id).join(HOLDS)),
-            is_for_content: None,
+            made_at: modified(&path.join(HOLDS)),
+            purpose: Purpose::Unstated,
             sole_resource: None,
             sends_invitations: false,
             owner_addresses: self.owner_of(id, title),
+        }
+    }
+
+    /// `None` only if there is no such file.
+    fn label_text(&self, id: &str, name: &str) -> Result<Option<String>> {
+        let path = self.root.join(id).join(name);
+        let Some(bytes) = files::read(&path, MAX_LABEL_BYTES)? else {
+            return if path.is_symlink() { Err(dangling(&path)) } else { Ok(None) };
         };
-        let subfolders = watcher.folders().filter_map(|(path, _)| path.to_str()).map(|id| {
-            let text = |name| {
-                let bytes = files::read(&self.root.join(id).join(name), MAX_LABEL_BYTES).ok()??;
-                Some(encoding_rs::UTF_8.decode(&bytes).0.trim().to_owned()).filter(|text| !text.is_empty())
-            };
-            Shelf {
-                color: text(COLOR).as_deref().and_then(color_of),
-                is_for_content: text(HOLDS).map(|holds| holds.contains(self.content.component())),
-                ..shelf(id, text(TITLE).as_deref().unwrap_or(id))
-            }
-        });
-        let loose = watcher.files_in(Path::new("")).filter(|name| is_item(name, self.content.extension()));
-        let loose = loose.map(|name| {
-            let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-            Shelf { sole_resource: Some(name.to_owned()), ..shelf(name, stem) }
-        });
-        subfolders.chain(loose).collect()
+        let not_text = || Error::invalid(format!("{id}/{name} is not UTF-8 text. Save it again as UTF-8."));
+        Ok(Some(files::decode(&bytes).ok_or_else(not_text)?.trim().to_owned()))
     }
 
     fn address_of(&self, path: &Path) -> Option<Address> {
@@ -153,14 +194,21 @@ impl Store for Folder {
     }
 
     fn changes(&self, _exact: bool) -> Result<Changes> {
-        let Seen { watcher, unreadable } = &mut *self.seen.lock();
+        let Seen { watcher, unreadable, to_retry, has_unread_label } = &mut *self.seen.lock();
         self.make_if_missing()?;
-        let changed = watcher.changes()?;
+        let mut changed = watcher.changes()?;
         let mut changes = Changes::default();
         let describes_shelf = |path: &PathBuf| path.iter().count() == 1 || self.address_of(path).is_none();
-        if changed.folders || changed.written.iter().chain(&changed.removed).any(describes_shelf) {
-            changes.shelves = Some(self.shelves(watcher));
+        let is_relabelled = changed.written.iter().chain(&changed.removed).any(describes_shelf);
+        if changed.folders || is_relabelled || *has_unread_label {
+            let shelves;
+            (shelves, *has_unread_label) = self.shelves(watcher);
+            changes.shelves = Some(shelves);
         }
+        for path in changed.removed.iter().chain(&changed.written) {
+            to_retry.remove(path);
+        }
+        changed.written.extend(std::mem::take(to_retry));
         for path in changed.removed.iter().chain(&changed.written) {
             unreadable.remove(path);
         }
@@ -179,10 +227,11 @@ impl Store for Folder {
                 Some((failed, address)) => {
                     changes.removed.push(address);
                     match failed {
-                        Err(error) => self.shorten(&error),
-                        _ if self.root.join(&path).is_symlink() => {
-                            format!("{name} is a link to nothing. Mend or remove it.")
+                        Err(error) => {
+                            to_retry.extend((error.kind() == ErrorKind::Unavailable).then(|| path.clone()));
+                            self.shorten(&error)
                         }
+                        _ if self.root.join(&path).is_symlink() => dangling(&path).to_string(),
                         _ => continue,
                     }
                 }
@@ -298,6 +347,10 @@ impl Store for Folder {
         rename(&shelf, &staged)?;
         fs::remove_dir_all(&staged).map_err(|cause| files::failure("remove", &staged, &cause))
     }
+}
+
+fn dangling(link: &Path) -> Error {
+    Error::invalid(format!("{} is a link to nothing. Mend or remove it.", link.display()))
 }
 
 fn is_item(name: &str, extension: &str) -> bool {

@@ -15,6 +15,7 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use homeport_core::{Error, Result, parallel};
 use homeport_system::files::{self, STAGING_PREFIX, Stamp};
@@ -49,7 +50,8 @@ pub struct Changed {
     pub folders: bool,
 }
 
-type Identity = (u64, u64);
+/// Device, inode and time of creation.
+type Identity = (u64, u64, Option<SystemTime>);
 
 #[derive(Default)]
 struct Listed {
@@ -199,7 +201,10 @@ impl Watcher {
                 folder.ancestors().any(|up| self.folders.get(up).is_some_and(|up| up.identity == *found));
             !text.starts_with('.') && folder.components().count() < self.rules.depth && !is_loop
         });
-        let file = metadata.filter(|found| !found.is_dir() && (self.rules.wants)(&text));
+        let wanted = metadata.filter(|_| (self.rules.wants)(&text));
+        // A folder where a file is expected is not reported as a file, but may change what its parent means.
+        changed.folders |= subfolder.is_none() && wanted.as_ref().is_some_and(Metadata::is_dir);
+        let file = wanted.filter(|found| !found.is_dir());
 
         let Some(listed) = self.folders.get_mut(folder) else { return };
         if is_symbolic || file.as_ref().is_some_and(|file| file.nlink() > 1) {
@@ -246,5 +251,5 @@ impl Watcher {
 }
 
 fn identity(metadata: &Metadata) -> Identity {
-    (metadata.dev(), metadata.ino())
+    (metadata.dev(), metadata.ino(), metadata.created().ok())
 }

@@ -3,7 +3,7 @@
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use homeport_core::Result;
 use parking_lot::Mutex;
@@ -26,7 +26,7 @@ impl Stamp {
     pub fn is_fresh(&self) -> bool {
         const TICK: Duration = Duration::from_millis(20);
         let changed = Duration::new(self.changed.0.max(0) as u64, self.changed.1 as u32);
-        std::time::UNIX_EPOCH.elapsed().is_ok_and(|now| now.abs_diff(changed) < TICK)
+        UNIX_EPOCH.elapsed().is_ok_and(|now| now.abs_diff(changed) < TICK)
     }
 }
 
@@ -38,6 +38,16 @@ impl From<&Metadata> for Stamp {
             changed: (metadata.ctime(), metadata.ctime_nsec()),
         }
     }
+}
+
+/// What a file or folder is still known by after a rename. A symbolic link is followed.
+///
+/// It holds the time of creation where the file system keeps one, since a deleted file's inode is used again.
+/// These ids are stored, so the format must not change.
+pub fn lasting_id(path: &Path) -> Option<String> {
+    let found = fs::metadata(path).ok()?;
+    let created = found.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    Some(format!("{} {}", found.ino(), created.unwrap_or_default().as_nanos()))
 }
 
 /// What was made of a file, kept until the file changes, comes or goes.

@@ -19,6 +19,10 @@ fn list(title: &str) -> Collection {
         color: None,
         is_default: false,
         sends_invitations: false,
+        lasting_id: None,
+        is_title_unreadable: false,
+        is_presumed: false,
+        default_rank: 0,
     }
 }
 

@@ -8,7 +8,7 @@ use url::Url;
 
 use super::client::Client;
 use super::xml::{self, Response};
-use crate::store::{COLOR, Content, HOLDS, Label, Shelf, TITLE, color_of};
+use crate::store::{COLOR, Content, HOLDS, Label, Purpose, Shelf, TITLE, color_of};
 
 const COMPONENTS: &str = "c:supported-calendar-component-set";
 
@@ -91,19 +91,27 @@ impl Home {
         let preferred = preferred.map(last_segment).filter(|_| self.content == Content::Events);
         let describe = |found: &Response| {
             let id = last_segment(&found.href);
-            let holds = self.either(components(found), Vec::new());
-            let is_for_content = Some(holds.is_empty() || holds.contains(&self.content.component()));
+            let purpose = match components(found) {
+                _ if self.content == Content::Cards => Purpose::ThisContent,
+                names if names.is_empty() => Purpose::Unrestricted,
+                names => Purpose::stated(names.contains(&self.content.component())),
+            };
+            let title = found.text("d:displayname");
+            let title_problem = (title.is_none() && !found.is_unset("d:displayname"))
+                .then(|| format!("{} did not give it. Name it again there.", client.host()));
             let privileges = found.get("d:current-user-privilege-set");
             let may_write = ["d:all", "d:write", "d:write-content", "d:bind"];
             let shelf = Shelf {
-                title: found.text("d:displayname").unwrap_or(&id).to_owned(),
+                lasting_id: None,
+                title: title.unwrap_or(&id).to_owned(),
+                title_problem,
                 color: found.text("a:calendar-color").and_then(color_of),
                 account: client.host().to_owned(),
                 kind: CollectionKind::CalDav,
                 writable: privileges.is_none_or(|held| may_write.iter().any(|name| held.has(name))),
                 is_preferred: preferred.as_ref() == Some(&id),
                 made_at: made_at(&id),
-                is_for_content,
+                purpose,
                 sole_resource: None,
                 sends_invitations: self.sends_invitations,
                 owner_addresses: self.owner_addresses.clone(),
@@ -118,7 +126,7 @@ impl Home {
         };
         let collections =
             responses.iter().filter(|found| found.is_a(self.either("c:calendar", "r:addressbook")));
-        Ok(collections.map(describe).filter(|listed| listed.shelf.is_for_content != Some(false)).collect())
+        Ok(collections.map(describe).filter(|listed| listed.shelf.purpose.accepts_this_content()).collect())
     }
 
     pub fn label(&self, client: &Client, id: &str) -> Result<Option<Label>> {

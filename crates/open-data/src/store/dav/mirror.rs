@@ -160,7 +160,8 @@ impl Mirror {
         for listed in &listing {
             let problem = match self.check_shelf(listed) {
                 Err(error) if !self.client.is_refusal(&error) => return Err(error),
-                outcome => outcome.err(),
+                Err(refusal) => Some(refusal),
+                Ok(unread_item) => unread_item,
             };
             if let Some(known) = self.state.lock().shelves.get_mut(&listed.shelf.id) {
                 known.problem = problem;
@@ -169,11 +170,13 @@ impl Mirror {
         Ok(())
     }
 
-    fn check_shelf(&self, listed: &Listed) -> Result<()> {
+    /// Returns the failure of an item that the server would not give. It names the item, so it must never become
+    /// the failure of the whole check, which every caller is shown.
+    fn check_shelf(&self, listed: &Listed) -> Result<Option<Error>> {
         let (id, collection) = (&listed.shelf.id, self.collection(&listed.shelf.id)?);
         let token = match &self.state.lock().shelves[id] {
             known if listed.tag.is_some() && known.tag == listed.tag && known.unconfirmed.is_empty() => {
-                return Ok(());
+                return Ok(None);
             }
             known => known.token.clone(),
         };
@@ -200,7 +203,7 @@ impl Mirror {
         let fetched = collection.fetch(&changed)?;
 
         let mut state = self.state.lock();
-        let mut outcome = Ok(());
+        let mut unread_item = None;
         for (name, answer) in
             changed.into_iter().zip(fetched).chain(gone.into_iter().map(|name| (name, Ok(None))))
         {
@@ -208,18 +211,18 @@ impl Mirror {
             match answer {
                 _ if state.own_writes.contains(&address) => {}
                 Ok(resource) => state.record(address, resource),
-                Err(error) => outcome = Err(error.context(name)),
+                Err(error) => unread_item = Some(error.context(name)),
             }
         }
         let is_overtaken = state.own_writes.iter().any(|address| address.shelf_id == *id);
-        let Some(known) = state.shelves.get_mut(id) else { return outcome };
-        if outcome.is_err() || (is_overtaken && members.is_whole) {
+        let Some(known) = state.shelves.get_mut(id) else { return Ok(unread_item) };
+        if unread_item.is_some() || (is_overtaken && members.is_whole) {
             (known.tag, known.token) = (None, None);
         } else if !is_overtaken {
             (known.tag, known.token) = (listed.tag.clone(), members.token);
             known.unconfirmed = HashSet::new();
         }
-        outcome
+        Ok(unread_item)
     }
 
     fn warnings(&self, state: &State) -> Vec<Warning> {

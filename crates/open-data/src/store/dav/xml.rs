@@ -27,6 +27,8 @@ pub struct Response {
     pub has_failed_property: bool,
     /// Only those that were found.
     properties: Vec<Property>,
+    /// The names of those that the server says are not set.
+    unset: Vec<String>,
 }
 
 pub struct Property {
@@ -48,13 +50,13 @@ pub fn multistatus(reply: Reply) -> Result<Multistatus> {
     let responses = children(root, "response").map(|response| {
         let (found, failed): (Vec<_>, Vec<_>) = children(response, "propstat")
             .partition(|group| status(*group).is_some_and(|status| status < 300));
-        let properties =
-            found.into_iter().flat_map(|group| children(group, "prop")).flat_map(|list| list.children());
+        let unset = failed.iter().filter(|group| status(**group) == Some(404));
         Response {
             href: child_text(response, "href").unwrap_or_default(),
             status: status(response),
             has_failed_property: !failed.is_empty(),
-            properties: properties.filter(Node::is_element).map(property).collect(),
+            properties: found.into_iter().flat_map(properties_in).map(property).collect(),
+            unset: unset.copied().flat_map(properties_in).map(prefixed).collect(),
         }
     });
     Ok(Multistatus { responses: responses.collect(), sync_token: child_text(root, "sync-token") })
@@ -77,6 +79,10 @@ impl Response {
     /// `None` if it is absent or empty.
     pub fn text(&self, name: &str) -> Option<&str> {
         self.get(name).map(|property| property.text.trim()).filter(|text| !text.is_empty())
+    }
+
+    pub fn is_unset(&self, name: &str) -> bool {
+        self.unset.iter().any(|unset| unset == name)
     }
 
     pub fn href_in(&self, name: &str) -> Option<&str> {
@@ -115,6 +121,10 @@ pub fn element(name: &str, text: &str) -> String {
 fn parse(text: &str) -> Option<Document<'_>> {
     Document::parse_with_options(text, ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() })
         .ok()
+}
+
+fn properties_in<'a, 'i>(propstat: Node<'a, 'i>) -> impl Iterator<Item = Node<'a, 'i>> {
+    children(propstat, "prop").flat_map(|list| list.children()).filter(Node::is_element)
 }
 
 fn property(node: Node) -> Property {
