@@ -1,5 +1,7 @@
 //! The folder source as other programs, other Homeport processes and accidents leave it.
 
+mod encodings;
+
 use std::fs::{self, File};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;

@@ -188,7 +188,7 @@ impl Format for Cards {
         let card = Card::parse(text);
         if !read::is_legible(&card) {
             return Err(Error::invalid(
-                "A card is not UTF-8 and names no CHARSET. Save the file again as UTF-8.",
+                "A card is not in the encoding that it or its file names. Save the file again as UTF-8.",
             ));
         }
         let contact = read::contact(&card);

@@ -11,13 +11,15 @@ use homeport_core::journal::{Journal, Restore};
 use homeport_core::notes::{
     AppendRisk, Bodies, Note, NoteFolder, NoteFormat, NoteSource, Preview, no_such_note,
 };
-use homeport_core::source::{Listing, Shared, Snapshot, Source, Status};
+use homeport_core::source::{Listing, Shared, Snapshot, Source, Status, Warning};
 use homeport_core::{Error, Result};
 use homeport_system::files;
 use parking_lot::{Mutex, MutexGuard};
 
 use index::Index;
 use paths::Root;
+
+use crate::store::unencodable;
 
 pub struct MarkdownFolder {
     root: Root,
@@ -44,14 +46,8 @@ impl MarkdownFolder {
         self.current()?.path_of(id).ok_or_else(no_such_note)
     }
 
-    fn text_at(&self, path: &Path, format: NoteFormat) -> Result<Listing<String>> {
-        let markdown = self.root.read_text(path)?;
-        let items = match format {
-            NoteFormat::PlainText => convert::to_plain_text(&markdown),
-            NoteFormat::Html => convert::to_html(&markdown),
-            NoteFormat::Markdown => markdown,
-        };
-        Ok(Listing { items, warnings: Vec::new() })
+    fn plain_text_at(&self, path: &Path) -> Result<String> {
+        Ok(convert::to_plain_text(&self.root.read_text(path)?.0))
     }
 
     fn write(
@@ -94,7 +90,7 @@ impl NoteSource for MarkdownFolder {
             &listed,
             cache.take().map(|(_, earlier)| earlier),
             |note| files[&note.id].generation,
-            |note| self.text_at(&files[&note.id].path, NoteFormat::PlainText),
+            |note| Ok(Listing { items: self.plain_text_at(&files[&note.id].path)?, warnings: Vec::new() }),
         );
         Ok(cache.insert((generation, bodies)).1.snapshot())
     }
@@ -104,7 +100,20 @@ impl NoteSource for MarkdownFolder {
     }
 
     fn body(&self, id: &str, format: NoteFormat) -> Result<Listing<String>> {
-        self.text_at(&self.path_of(id)?, format)
+        let (markdown, encoding) = self.root.read_text(&self.path_of(id)?)?;
+        let items = match format {
+            NoteFormat::PlainText => convert::to_plain_text(&markdown),
+            NoteFormat::Html => convert::to_html(&markdown),
+            NoteFormat::Markdown => markdown,
+        };
+        let guess = encoding.is_guessed().then(|| {
+            let name = encoding.name();
+            let text = format!(
+                "Note {id} is not UTF-8 and was read as {name}. If letters look wrong, save it as UTF-8."
+            );
+            Warning { place: Some(id.to_owned()), text }
+        });
+        Ok(Listing { items, warnings: guess.into_iter().collect() })
     }
 
     fn preview(&self, id: &str) -> Result<Preview> {
@@ -116,7 +125,7 @@ impl NoteSource for MarkdownFolder {
         let from_memory = self.bodies.try_lock().and_then(|cache| {
             cache.as_ref().filter(|(at, _)| *at == generation).and_then(|(_, bodies)| bodies.preview(id))
         });
-        from_memory.map_or_else(|| Ok(Preview::of(&self.text_at(&path, NoteFormat::PlainText)?.items)), Ok)
+        from_memory.map_or_else(|| Ok(Preview::of(&self.plain_text_at(&path)?)), Ok)
     }
 
     fn create_note(
@@ -144,17 +153,15 @@ impl NoteSource for MarkdownFolder {
             return Err(Error::invalid("`html` holds no text, so nothing was added."));
         }
         let before = self.root.read(&path)?.ok_or_else(no_such_note)?;
-        let text = paths::decode(&before, &path)?;
+        let files::Decoded { text, encoding, .. } = paths::decode(&before, &path)?;
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
         let line_ends = text[text.trim_end_matches(['\r', '\n']).len()..].matches('\n').count();
         let gap = if text.is_empty() { 0 } else { 2_usize.saturating_sub(line_ends) };
         let addition = format!("{}{addition}\n", "\n".repeat(gap)).replace('\n', newline);
-        let encoded: Vec<u8> = match before[..] {
-            [0xFF, 0xFE, ..] => addition.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            [0xFE, 0xFF, ..] => addition.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            _ => addition.into(),
-        };
-        self.write(&path, Some(&before), &[&before[..], &encoded].concat(), journal)
+        // More text can change which encoding is guessed, so the result is read back first.
+        let after = encoding.encode(&addition).map(|encoded| [&before[..], &encoded].concat());
+        let after = after.filter(|after| files::decode(after).text.strip_prefix(&*text) == Some(&addition));
+        self.write(&path, Some(&before), &after.ok_or_else(|| unencodable("the note's file"))?, journal)
     }
 
     fn can_undo(&self) -> bool {

@@ -126,6 +126,14 @@ pub(crate) fn changed_meanwhile() -> Error {
     Error::conflict("Someone else changed it meanwhile, so it was left alone. Read it again, then retry.")
 }
 
+#[track_caller]
+pub(crate) fn unencodable(file: &str) -> Error {
+    Error::invalid(format!(
+        "This text cannot be written in the encoding of {file}, so nothing was changed. Save that file as UTF-8, \
+         then try again."
+    ))
+}
+
 /// A calendar, list or address book.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Shelf {

@@ -3,6 +3,7 @@
 mod atomic;
 mod lock;
 mod stamp;
+mod text;
 
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io::{self, Read};
@@ -17,6 +18,7 @@ pub use lock::Lock;
 use rustix::fs::OFlags;
 use serde::de::DeserializeOwned;
 pub use stamp::{Stamp, Stamped, lasting_id};
+pub use text::{Decoded, Encoding, decode};
 
 pub const MAX_SETTINGS_BYTES: u64 = 16 << 20;
 
@@ -58,29 +60,43 @@ pub fn read(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
-/// Text from UTF-8, or from UTF-16 that has a byte-order mark. `None` if the bytes are neither.
-pub fn decode(bytes: &[u8]) -> Option<std::borrow::Cow<'_, str>> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    (!malformed).then_some(text)
+/// A settings file's text in any encoding, or `None` if nothing is there.
+pub fn read_settings(path: &Path) -> Result<Option<String>> {
+    read_text_if(path, |decoded| !decoded.is_malformed)
 }
 
-/// A settings file's text, or `None` if nothing is there.
+/// Like [`read_settings`], but a file whose encoding would have to be guessed is refused. This is for the policy
+/// and any other file where a misread name would reveal something, and for files that are written back.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    let Some(bytes) = read(path, MAX_SETTINGS_BYTES)? else { return Ok(None) };
-    let text = decode(&bytes).ok_or_else(|| {
-        Error::invalid(format!("{} is not UTF-8 text. Save it again as UTF-8.", path.display()))
-    })?;
-    Ok(Some(text.into_owned()))
+    read_text_if(path, |decoded| decoded.is_certain())
 }
 
-/// A JSON settings file, or `None` if nothing is there.
+/// [`read_settings`] for JSON.
+pub fn read_json_settings<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    read_settings(path)?.map(|text| parse_json(&text, path)).transpose()
+}
+
+/// [`read_text`] for JSON.
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let parse = |text: String| {
-        serde_json::from_str(&text).map_err(|cause| {
-            Error::invalid(format!("{} is malformed: {cause}. Correct the file.", path.display()))
-        })
-    };
-    read_text(path)?.map(parse).transpose()
+    read_text(path)?.map(|text| parse_json(&text, path)).transpose()
+}
+
+/// The error for a file whose text cannot be trusted.
+#[track_caller]
+pub fn not_utf8(path: &Path) -> Error {
+    Error::invalid(format!("{} is not UTF-8 text. Save it again as UTF-8.", path.display()))
+}
+
+fn read_text_if(path: &Path, is_accepted: fn(&Decoded) -> bool) -> Result<Option<String>> {
+    let Some(bytes) = read(path, MAX_SETTINGS_BYTES)? else { return Ok(None) };
+    let decoded = Some(decode(&bytes)).filter(is_accepted).ok_or_else(|| not_utf8(path))?;
+    Ok(Some(decoded.text.into_owned()))
+}
+
+fn parse_json<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
+    serde_json::from_str(text).map_err(|cause| {
+        Error::invalid(format!("{} is malformed: {cause}. Correct the file.", path.display()))
+    })
 }
 
 /// Makes the folder and its parents, for the owner alone.

@@ -61,7 +61,10 @@ fn every_way_of_saving_a_card_gives_the_same_contact_and_takes_an_edit() {
 #[test]
 fn an_unreadable_card_is_named_and_the_rest_are_served() {
     let home = book("US", &[("a", "FN:Ana")]);
-    home.write("contacts/Book/old.vcf", b"BEGIN:VCARD\r\nVERSION:3.0\r\nFN:Zo\xEB\r\nEND:VCARD\r\n");
+    home.write(
+        "contacts/Book/old.vcf",
+        b"BEGIN:VCARD\r\nVERSION:3.0\r\nFN;CHARSET=UTF-8:Zo\xEB\r\nEND:VCARD\r\n",
+    );
     home.write("contacts/Book/cut.vcf", "BEGIN:VCARD\r\nVERSION:3.0\r\nFN:Be");
     let result = home.call("contacts_query", json!({})).ok();
     assert_eq!(text_column(&result["contacts"], "name"), ["Ana"]);

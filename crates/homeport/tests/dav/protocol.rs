@@ -222,3 +222,15 @@ fn a_title_that_the_server_withholds_is_warned_of_but_one_that_is_not_set_is_not
         assert_eq!(warnings.contains("The title of the calendar"), is_unreadable, "{status}: {warnings}");
     }
 }
+
+#[test]
+fn a_password_file_may_be_in_any_encoding() {
+    let home = home_for(&mock::Server::start(account).url);
+    let saved = format!("\u{FEFF}{PASSWORD}\r\n");
+    let windows_1252 = PASSWORD.chars().map(|character| character as u8).collect();
+    for bytes in [saved.encode_utf16().flat_map(u16::to_le_bytes).collect(), saved.into_bytes(), windows_1252]
+    {
+        home.write("password", bytes);
+        assert_eq!(agenda(&mut home.session()).len(), 2);
+    }
+}

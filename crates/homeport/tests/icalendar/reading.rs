@@ -155,7 +155,11 @@ fn what_is_broken_costs_only_itself_and_is_named() {
         let text = calendar(&(event("bad", &lines) + &event("good", BUDGET_REVIEW)));
         desk.save(
             "mixed.ics",
-            text.bytes().map(|byte| if byte == b'~' { 0xE9 } else { byte }).collect::<Vec<_>>(),
+            "\u{FEFF}"
+                .bytes()
+                .chain(text.bytes())
+                .map(|byte| if byte == b'~' { 0xE9 } else { byte })
+                .collect::<Vec<_>>(),
         );
         let found = desk.query("2027-05-01", "2027-05-31");
         assert_eq!(found["count"], 3 + u8::from(is_served), "{named}");

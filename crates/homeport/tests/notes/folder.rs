@@ -39,7 +39,7 @@ fn a_vault_is_read_as_people_save_it_and_followed_as_it_changes() {
         "notes/Pessoas/Inês.MD",
         "\u{FEFF}--- \r\ntags: [kiwi]\r---\t\r\n# Contact\r\n- [x] call [[Rui|him]], [[Ana]], [map](https://example.org/quay)",
     );
-    home.write("notes/Latin.md", b"caf\xE9 kiwi");
+    home.write("notes/Latin.md", b"\xEF\xBB\xBFcaf\xE9 kiwi");
     home.write("notes/Page.md", "<script>x</script>\n\n[a](javascript:alert(1))");
     let session = &mut home.session();
     let found = session.ok("notes_query", json!({ "search": "kiwi" }));

@@ -7,6 +7,8 @@ use vcard::tree::codec::mode::VcardEscaper;
 use vcard::tree::line::VcardLine;
 use vcard::tree::value::node::VcardValueNode;
 
+use crate::store::lines;
+
 pub struct Card<'a> {
     /// From `BEGIN` to `END`.
     pub lines: Vec<Line<'a>>,
@@ -79,7 +81,7 @@ impl<'a> Line<'a> {
         let taken = if first_line.trim_ascii().is_empty() { None } else { Some(VcardLine::take(rest)) };
         let (node, len) = match taken {
             Some(Ok((node, tail))) => (Some(node), rest.len() - tail.len()),
-            Some(Err(_)) => (None, crate::store::lines::end_of(rest, 0)),
+            Some(Err(_)) => (None, lines::end_of(rest, 0)),
             None => (None, first_line.len()),
         };
         Line { raw: &rest[..len], node, escaper: VcardEscaper::V4_0 }
@@ -222,7 +224,6 @@ impl Dialect {
     }
 
     pub fn escaped_line(self, head: &str, value: &str) -> String {
-        const WIDTH: usize = 75;
         let value = value.replace('\r', "");
         if self.version == Version::V2 {
             let is_plain = value.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic());
@@ -232,15 +233,7 @@ impl Dialect {
                 self.quoted(head, &value)
             };
         }
-        let line = format!("{head}:{}", value.replace('\n', "\\n"));
-        let (first, mut rest) = line.split_at(line.floor_char_boundary(WIDTH));
-        let mut folded = format!("{first}{}", self.newline);
-        while !rest.is_empty() {
-            let (piece, after) = rest.split_at(rest.floor_char_boundary(WIDTH - 1));
-            folded.extend([" ", piece, self.newline]);
-            rest = after;
-        }
-        folded
+        lines::fold(&format!("{head}:{}", value.replace('\n', "\\n")), self.newline)
     }
 
     fn quoted(self, head: &str, value: &str) -> String {

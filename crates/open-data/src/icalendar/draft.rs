@@ -95,7 +95,7 @@ impl<'a> Draft<'a> {
         let mut problems = Vec::new();
         let schedule = Schedule::read(&self.parts, &self.zones, &mut problems).map_err(Error::invalid)?;
         let lines = || self.parts.iter().flat_map(Component::lines);
-        if lines().any(Line::is_garbled) {
+        if lines().any(|line| line.is_garbled() && !line.is("UID")) {
             problems.push(
                 "some of its text is not UTF-8 and shows as \u{FFFD}; save the file as UTF-8".to_owned(),
             );

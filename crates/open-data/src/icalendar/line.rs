@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use crate::store::lines;
 
-const MAX_OCTETS: usize = 75;
 const DATED: [&str; 6] = ["DTSTART", "DTEND", "DUE", "RECURRENCE-ID", "RDATE", "EXDATE"];
 
 #[derive(Debug, Clone)]
@@ -22,14 +21,8 @@ pub fn stored_lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
 
 impl Line {
     pub fn read(stored: &[u8]) -> Line {
-        // A fold may fall inside a character, so the bytes are joined before they are decoded.
-        let mut joined = Vec::with_capacity(stored.len());
-        for (index, mut piece) in stored.split(|&byte| byte == b'\n').enumerate() {
-            while let [before @ .., b'\r'] = piece {
-                piece = before;
-            }
-            joined.extend_from_slice(piece.get(usize::from(index > 0)..).unwrap_or_default());
-        }
+        let mut joined = lines::unfold(stored);
+        joined.truncate(lines::without_ending(&joined).len());
         let text = String::from_utf8(joined)
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         Line { stored: Some(stored.into()), ..Line::of(text) }
@@ -111,12 +104,7 @@ impl Line {
             }
             return;
         }
-        let (mut rest, mut indent) = (self.text.as_str(), "");
-        while !rest.is_empty() {
-            let (piece, after) = rest.split_at(rest.floor_char_boundary(MAX_OCTETS - indent.len()));
-            out.extend([indent, piece, ending].iter().flat_map(|part| part.bytes()));
-            (rest, indent) = (after, " ");
-        }
+        out.extend_from_slice(lines::fold(&self.text, ending).as_bytes());
     }
 
     fn raw_value(&self) -> &str {

@@ -48,9 +48,10 @@ fn a_lasting_id_follows_a_rename_and_a_link_but_not_a_replacement() {
 
 #[test]
 fn a_title_that_cannot_be_read_is_marked_until_it_is_mended() {
-    let spoilers: [fn(&Path) -> std::io::Result<()>; 6] = [
+    let spoilers: [fn(&Path) -> std::io::Result<()>; 7] = [
         |path| fs::write(path, ""),
         |path| fs::write(path, " \r\n"),
+        |path| fs::write(path, b"Fam\xEDlia"),
         |path| fs::create_dir(path),
         |path| symlink("nowhere", path),
         |path| symlink(path, path),

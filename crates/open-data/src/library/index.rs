@@ -9,6 +9,7 @@ use homeport_core::source::Warning;
 use homeport_core::{Error, Result, parallel};
 use homeport_system::sha256_hex;
 
+use super::encoding::Legacy;
 use super::layout::{Item, Layout};
 use super::{Format, Origin, Stored, ids};
 use crate::store::{Address, Changes, Content, Purpose, Resource, Shelf, Version};
@@ -36,6 +37,7 @@ pub struct Index<F: Format> {
 struct File<T> {
     version: Version,
     frame_digest: u64,
+    legacy: Legacy,
     items: Box<[Arc<Stored<T>>]>,
     has_foreign: bool,
     problem: Option<String>,
@@ -153,7 +155,7 @@ impl<F: Format> Index<F> {
         let about_titles = titled.filter_map(|shelf| {
             let (problem, noun) = (shelf.title_problem.as_ref()?, self.content.shelf_noun());
             let text =
-                format!("The title of the {noun} shown as \"{}\" cannot be read. {problem}", shelf.title);
+                format!("The title of the {noun} \"{}\" may not be its real one. {problem}", shelf.title);
             Some(Warning { place: Some(shelf.id.clone()), text })
         });
         self.item_warnings().into_iter().chain(about_titles).collect()
@@ -184,8 +186,9 @@ impl<F: Format> Index<F> {
     fn read(&self, resource: &Resource, may_carry: bool, format: &F) -> Option<File<F::Item>> {
         let (address, shelf) = (&resource.address, self.shelves.get(&resource.address.shelf_id)?);
         let layout = Layout::of(&resource.bytes, self.content);
-        let frame_digest = layout.frame_digest();
-        let earlier = self.files.get(address).filter(|file| file.frame_digest == frame_digest);
+        let (frame_digest, legacy) = (layout.frame_digest(), Legacy::of(&layout, self.content));
+        let earlier =
+            self.files.get(address).filter(|file| file.frame_digest == frame_digest && file.legacy == legacy);
         let earlier: HashMap<_, _> =
             earlier.iter().flat_map(|file| &file.items).map(|old| (&old.slot, old)).collect();
         let carried = |item: &Item| ids::carried(self.content, address, &item.slot).filter(|_| may_carry);
@@ -201,7 +204,7 @@ impl<F: Format> Index<F> {
             }
             let uid = Some(layout.uid(item)).filter(|uid| !uid.is_empty()).unwrap_or(&item.slot).to_owned();
             let origin = Origin { id: &id, uid: &uid, shelf, modified: resource.modified };
-            let parsed = parse(format, &origin, &layout.document(&item.blocks))?;
+            let parsed = parse(format, &origin, &legacy.to_utf8(&layout.document(&item.blocks)))?;
             let (address, slot, has_twin) = (address.clone(), item.slot.clone(), item.has_twin);
             Ok(Arc::new(Stored { id, uid, address, item: parsed, slot, digest, has_twin }))
         });
@@ -216,6 +219,7 @@ impl<F: Format> Index<F> {
         Some(File {
             version: resource.version.clone(),
             frame_digest,
+            legacy,
             items: parsed.iter().flatten().cloned().collect(),
             has_foreign: layout.has_foreign(),
             problem,

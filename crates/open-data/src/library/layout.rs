@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use homeport_system::sha256_hex;
 
-use super::encoding::{Encoding, MARK};
+use super::encoding::{MARK, Mark};
 use crate::store::Content;
 use crate::store::lines::{self, value_of};
 
@@ -16,7 +16,7 @@ const MAX_HEADER_BYTES: usize = 8 << 10;
 
 pub struct Layout<'a> {
     pub text: Cow<'a, [u8]>,
-    pub encoding: Encoding,
+    pub mark: Mark,
     pub blocks: Vec<Block>,
     pub calendars: Vec<Calendar>,
     pub items: Vec<Item>,
@@ -61,7 +61,7 @@ pub struct Item {
 
 impl<'a> Layout<'a> {
     pub fn of(bytes: &'a [u8], content: Content) -> Self {
-        let (text, encoding) = Encoding::decode(bytes);
+        let (text, mark) = Mark::take_off(bytes);
         let mut scan =
             Scan { content, open: None, calendar: None, blocks: vec![], calendars: vec![], damage: None };
         let mut start = 0;
@@ -75,7 +75,7 @@ impl<'a> Layout<'a> {
         let zones = blocks.iter().enumerate().filter(|(_, block)| block.kind == Kind::Zone);
         let zones = zones.map(|(index, block)| ((block.name.clone(), block.calendar), index)).collect();
         let items = group(&text, &blocks, content);
-        Self { text, encoding, blocks, calendars, items, damage, zones }
+        Self { text, mark, blocks, calendars, items, damage, zones }
     }
 
     pub fn item(&self, slot: &str) -> Option<&Item> {

@@ -22,7 +22,7 @@ pub struct Placement {
 }
 
 /// Puts the components of `incoming`, and the zones that `file` lacks, in place of the blocks `outgoing`.
-/// Returns the new file and the placement that reverses this.
+/// Returns the new text, without its byte-order mark, and the placement that reverses this.
 pub fn splice(
     file: &Layout,
     outgoing: &[usize],
@@ -89,7 +89,7 @@ pub fn splice(
         offsets: outgoing.iter().map(|block| rest.offset(file.blocks[*block].range.start)).collect(),
         added_zones: zones.iter().map(|zone| incoming.blocks[*zone].name.clone()).collect(),
     };
-    (file.encoding.encode(text), reverse)
+    (text, reverse)
 }
 
 /// Those of the named zones that only the outgoing blocks use.

@@ -131,6 +131,7 @@ fn awkward_file(random: &mut Rng, content: Content, stem: &str) -> Vec<u8> {
     match random.usize(..5) {
         0 => format!("\u{FEFF}{text}").into_bytes(),
         1 => format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        2 => text.chars().map(|character| character as u8).collect(),
         _ => text.into_bytes(),
     }
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::{Kind, Layout};
 use super::splice::Placement;
-use super::write::Swap;
+use super::write::{Incoming, Swap};
 use super::{Format, Library};
 use crate::store::{Address, Label, changed_meanwhile, lines};
 
@@ -83,6 +83,7 @@ impl<F: Format> Restore for Library<F> {
         }
         let (placement, incoming) = wanted.map(decode).transpose()?.unzip();
         let placement = placement.unwrap_or(Placement { offsets: Vec::new(), added_zones });
+        let incoming = incoming.map(Incoming::Restored);
         self.swap(Swap { address: &address, slot, found: found.as_ref(), incoming, placement }, journal)
     }
 

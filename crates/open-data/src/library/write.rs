@@ -6,11 +6,12 @@ use std::sync::Arc;
 use homeport_core::journal::Journal;
 use homeport_core::{Error, ErrorKind, Result};
 
+use super::encoding::Legacy;
 use super::layout::{Item, Layout};
 use super::splice::{Placement, splice};
 use super::undo::{self, Key};
 use super::{Format, Library, Opened, Origin, Stored, ids, index};
-use crate::store::{Address, Content, Resource, Shelf, changed_meanwhile, lines};
+use crate::store::{Address, Content, Resource, Shelf, changed_meanwhile, lines, unencodable};
 
 /// One write to one file: some of its components go, and those of `incoming` come.
 pub struct Swap<'a> {
@@ -18,8 +19,16 @@ pub struct Swap<'a> {
     /// The item's slot, or `None` for all of the file's items.
     pub slot: Option<&'a str>,
     pub found: Option<&'a Resource>,
-    pub incoming: Option<&'a [u8]>,
+    pub incoming: Option<Incoming<'a>>,
     pub placement: Placement,
+}
+
+#[derive(Clone, Copy)]
+pub enum Incoming<'a> {
+    /// UTF-8 from a format, which is converted to the file's encoding.
+    Edited(&'a [u8]),
+    /// Bytes from the journal, which go back as they were.
+    Restored(&'a [u8]),
 }
 
 impl<F: Format> Library<F> {
@@ -43,7 +52,8 @@ impl<F: Format> Library<F> {
             ));
         }
         let layout = Layout::of(&resource.bytes, self.store.content());
-        let text = layout.document(&find(&layout, &stored)?.blocks).into_owned();
+        let document = layout.document(&find(&layout, &stored)?.blocks);
+        let text = Legacy::of(&layout, self.store.content()).to_utf8(&document).into_owned();
         Ok(Opened { stored, text })
     }
 
@@ -137,11 +147,8 @@ impl<F: Format> Library<F> {
         if found.as_ref().is_some_and(|found| Layout::of(&found.bytes, content).item(slot).is_some()) {
             return Err(uid_taken(content));
         }
-        let placement = Placement::default();
-        self.swap(
-            Swap { address, slot: Some(slot), found: found.as_ref(), incoming: Some(text), placement },
-            journal,
-        )
+        let (incoming, placement) = (Some(Incoming::Edited(text)), Placement::default());
+        self.swap(Swap { address, slot: Some(slot), found: found.as_ref(), incoming, placement }, journal)
     }
 
     /// Returns the slot where the item was found.
@@ -157,7 +164,7 @@ impl<F: Format> Library<F> {
         // Of identical twins the last one is removed, which leaves the others their numbers.
         let twin = last_twin(&layout, stored).filter(|_| incoming.is_none());
         let slot = twin.map_or_else(|| find(&layout, stored), Ok)?.slot.clone();
-        let placement = Placement::default();
+        let (incoming, placement) = (incoming.map(Incoming::Edited), Placement::default());
         self.swap(Swap { address, slot: Some(&slot), found: Some(&found), incoming, placement }, journal)?;
         Ok(slot)
     }
@@ -170,6 +177,13 @@ impl<F: Format> Library<F> {
         if let Some(damage) = &file.damage {
             return Err(Error::invalid(format!("{} is damaged, as {damage}. Mend it first.", address.name)));
         }
+        let (legacy, is_edit) = (Legacy::of(&file, content), matches!(incoming, Some(Incoming::Edited(_))));
+        let incoming = incoming.map(|incoming| match incoming {
+            Incoming::Edited(text) => legacy.to_stored(text, &file).ok_or_else(|| unencodable(&address.name)),
+            Incoming::Restored(bytes) => Ok(Cow::Borrowed(bytes)),
+        });
+        let incoming = incoming.transpose()?;
+        let incoming = incoming.as_deref();
         let outgoing = undo::blocks_of(&file, slot);
         let arriving = Layout::of(incoming.unwrap_or_default(), content);
         let is_emptied =
@@ -187,7 +201,8 @@ impl<F: Format> Library<F> {
                 address.name
             )));
         } else {
-            let (bytes, reverse) = splice(&file, &outgoing, &arriving, &placement);
+            let (text, reverse) = splice(&file, &outgoing, &arriving, &placement);
+            let bytes = file.mark.put_on(text).ok_or_else(|| unencodable(&address.name))?;
             if outgoing.is_empty() {
                 new_zones.clone_from(&reverse.added_zones);
             }
@@ -195,6 +210,9 @@ impl<F: Format> Library<F> {
         };
 
         let after = Layout::of(bytes.as_deref().unwrap_or_default(), content);
+        if is_edit && !legacy.holds_for(&after) {
+            return Err(unencodable(&address.name));
+        }
         let slot = slot.map(|slot| affected_slot(slot, &file, &after, &arriving).to_owned());
         let slot = slot.as_deref();
         let key = Key::items(address, slot, new_zones).to_string();

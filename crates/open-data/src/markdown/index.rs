@@ -149,7 +149,7 @@ fn describe(root: &Root, id: &str, path: &Path) -> Shared<Note> {
             || heading.starts_with(SEALED_TITLE_PREFIX)
             || !root.path.join(".obsidian").is_dir()
     };
-    let heading = root.read_text(path).ok().and_then(|text| convert::opening_heading(&text));
+    let heading = root.read_text(path).ok().and_then(|(text, _)| convert::opening_heading(&text));
     let title = heading.filter(names_the_note).unwrap_or_else(|| stem.to_string());
     let modified = root.path.join(path).symlink_metadata().and_then(|file| file.modified());
     let folded = fold_fields(&[&title, &stem]);

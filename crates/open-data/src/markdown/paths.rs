@@ -1,11 +1,10 @@
 //! Keeps every read and write inside the notes folder.
 
-use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 
 use homeport_core::notes::no_such_note;
 use homeport_core::{Error, Result};
-use homeport_system::files;
+use homeport_system::files::{self, Decoded, Encoding};
 
 pub const MAX_NOTE_BYTES: u64 = 16 << 20;
 const MAX_STEM_BYTES: usize = 200;
@@ -34,9 +33,10 @@ impl Root {
         files::read(&self.confine(relative)?, MAX_NOTE_BYTES)
     }
 
-    pub fn read_text(&self, relative: &Path) -> Result<String> {
+    pub fn read_text(&self, relative: &Path) -> Result<(String, Encoding)> {
         let bytes = self.read(relative)?.ok_or_else(no_such_note)?;
-        Ok(decode(&bytes, relative)?.replace("\r\n", "\n").replace('\r', "\n"))
+        let Decoded { text, encoding, .. } = decode(&bytes, relative)?;
+        Ok((text.replace("\r\n", "\n").replace('\r', "\n"), encoding))
     }
 
     /// `Title.md`, or `Title ~2.md` if that is taken. No title spells the second name, or comparing the ids of two
@@ -52,10 +52,11 @@ impl Root {
     }
 }
 
-pub fn decode<'a>(bytes: &'a [u8], path: &Path) -> Result<Cow<'a, str>> {
-    let not_text =
-        || Error::invalid(format!("{} is not UTF-8 text. Save it again as UTF-8.", path.display()));
-    files::decode(bytes).ok_or_else(not_text)
+/// Any bytes fit some legacy encoding, but no text in one holds a NUL.
+pub fn decode<'a>(bytes: &'a [u8], path: &Path) -> Result<Decoded<'a>> {
+    let decoded = files::decode(bytes);
+    let is_binary = decoded.encoding.is_guessed() && decoded.text.contains('\0');
+    if decoded.is_malformed || is_binary { Err(files::not_utf8(path)) } else { Ok(decoded) }
 }
 
 /// The title without what a file system or a wiki link would take for syntax.

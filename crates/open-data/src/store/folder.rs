@@ -44,6 +44,12 @@ struct Seen {
     has_unread_label: bool,
 }
 
+struct LabelText {
+    text: String,
+    /// False if its encoding was guessed or does not fit.
+    is_certain: bool,
+}
+
 impl Folder {
     /// A folder that the owner named, which must exist.
     pub fn new(root: impl Into<PathBuf>, content: Content) -> Self {
@@ -102,21 +108,26 @@ impl Folder {
             let [title, color, holds] = [TITLE, COLOR, HOLDS].map(|name| self.label_text(id, name));
             has_unread_label |= title.is_err() || color.is_err() || holds.is_err();
             let mut shelf = match &title {
-                Ok(Some(title)) if !title.is_empty() => self.shelf(id, title),
+                Ok(Some(title)) if !title.text.is_empty() => self.shelf(id, &title.text),
                 _ => self.shelf(id, id),
             };
             shelf.title_problem = match title {
                 _ if failure.is_some() || shelf.lasting_id.is_none() => {
                     Some("Its folder cannot be opened. Check its permissions.".to_owned())
                 }
-                Ok(Some(title)) if title.is_empty() => {
+                Ok(Some(title)) if title.text.is_empty() => {
                     Some(format!("{id}/{TITLE} is blank. Write the title in it, or remove it."))
+                }
+                Ok(Some(title)) if !title.is_certain => {
+                    Some(files::not_utf8(&Path::new(id).join(TITLE)).to_string())
                 }
                 Ok(_) => None,
                 Err(error) => Some(self.shorten(&error)),
             };
-            shelf.color = color.ok().flatten().as_deref().and_then(color_of);
-            if let Some(holds) = holds.ok().flatten().filter(|holds| !holds.is_empty()) {
+            shelf.color = color.ok().flatten().and_then(|color| color_of(&color.text));
+            if let Some(holds) =
+                holds.ok().flatten().map(|holds| holds.text).filter(|holds| !holds.is_empty())
+            {
                 shelf.purpose = Purpose::stated(holds.contains(self.content.component()));
             }
             shelves.push(shelf);
@@ -150,13 +161,13 @@ impl Folder {
     }
 
     /// `None` only if there is no such file.
-    fn label_text(&self, id: &str, name: &str) -> Result<Option<String>> {
+    fn label_text(&self, id: &str, name: &str) -> Result<Option<LabelText>> {
         let path = self.root.join(id).join(name);
         let Some(bytes) = files::read(&path, MAX_LABEL_BYTES)? else {
             return if path.is_symlink() { Err(dangling(&path)) } else { Ok(None) };
         };
-        let not_text = || Error::invalid(format!("{id}/{name} is not UTF-8 text. Save it again as UTF-8."));
-        Ok(Some(files::decode(&bytes).ok_or_else(not_text)?.trim().to_owned()))
+        let decoded = files::decode(&bytes);
+        Ok(Some(LabelText { text: decoded.text.trim().to_owned(), is_certain: decoded.is_certain() }))
     }
 
     fn address_of(&self, path: &Path) -> Option<Address> {

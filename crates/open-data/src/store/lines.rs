@@ -1,4 +1,4 @@
-//! The little that is read of content lines without parsing them: where they end, UIDs and zone names.
+//! The content lines that iCalendar and vCard share: their ends and folds, and the UIDs and zone names in them.
 
 use memchr::{memchr, memmem};
 
@@ -31,6 +31,15 @@ pub fn with_ending(text: &[u8], ending: &[u8]) -> Vec<u8> {
     bare.flat_map(|line| [line, ending]).flatten().copied().collect()
 }
 
+/// Files that were converted twice end their lines with several carriage returns.
+pub fn without_ending(line: &[u8]) -> &[u8] {
+    let mut line = line.strip_suffix(b"\n").unwrap_or(line);
+    while let [before @ .., b'\r'] = line {
+        line = before;
+    }
+    line
+}
+
 /// The rest of a line that starts with `prefix` in any letter case.
 pub fn after<'a>(line: &'a [u8], prefix: &str) -> Option<&'a [u8]> {
     let (start, rest) = line.split_at_checked(prefix.len())?;
@@ -59,13 +68,25 @@ pub fn zone_name(written: &str) -> String {
     written.trim().replace(['\\', '"'], "").to_ascii_lowercase()
 }
 
-fn unfold(text: &[u8]) -> Vec<u8> {
+/// Breaks a line into pieces of at most 75 octets, never inside a character, and ends it.
+pub fn fold(line: &str, ending: &str) -> String {
+    const MAX_OCTETS: usize = 75;
+    let (mut folded, mut rest, mut indent) = (String::new(), line, "");
+    while !rest.is_empty() {
+        let (piece, after) = rest.split_at(rest.floor_char_boundary(MAX_OCTETS - indent.len()));
+        folded.extend([indent, piece, ending]);
+        (rest, indent) = (after, " ");
+    }
+    folded
+}
+
+/// Joins continuations to their lines. It works on bytes, since other programs may fold inside a character.
+pub fn unfold(text: &[u8]) -> Vec<u8> {
     let mut unfolded = Vec::with_capacity(text.len());
     let mut start = 0;
     for end in memchr::memchr_iter(b'\n', text) {
         if matches!(text.get(end + 1), Some(b' ' | b'\t')) {
-            let line = &text[start..end];
-            unfolded.extend(line.strip_suffix(b"\r").unwrap_or(line));
+            unfolded.extend_from_slice(without_ending(&text[start..end]));
             start = end + 2;
         }
     }

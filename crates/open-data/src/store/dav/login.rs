@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use homeport_core::{Error, Result};
+use homeport_system::files;
 use homeport_system::program::Program;
 use parking_lot::Mutex;
 
@@ -36,7 +37,7 @@ impl Login {
         };
         let mut known = self.known.lock();
         if known.current.is_none() {
-            let credentials = [username.as_bytes(), b":", &password(program, arguments)?].concat();
+            let credentials = format!("{username}:{}", password(program, arguments)?);
             let fresh = format!("Basic {}", STANDARD.encode(credentials));
             if known.refused.as_ref().is_some_and(|(refused, at)| *refused == fresh && at.elapsed() < REST) {
                 return Err(refused());
@@ -68,15 +69,16 @@ fn refused() -> Error {
 }
 
 /// The first line of the program's output, as `pass` prints more. What it prints is never quoted.
-fn password(program: &str, arguments: &[String]) -> Result<Vec<u8>> {
+fn password(program: &str, arguments: &[String]) -> Result<String> {
     let finished = Program::new(program, arguments).run();
     let finished =
         finished.map_err(|error| Error::unavailable(format!("password_command failed: {error}")))?;
-    let line = finished.stdout.split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default();
+    let printed = files::decode(&finished.stdout).text;
+    let line = printed.split(['\n', '\r']).next().unwrap_or_default();
     if finished.exit_code != Some(0) || line.is_empty() {
         return Err(Error::denied(
             "password_command failed or printed nothing. Run it in a terminal to see why.",
         ));
     }
-    Ok(line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line).to_vec())
+    Ok(line.to_owned())
 }
