@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use homeport_core::Result;
-use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use homeport_core::cache::Cache;
 
 /// Notifications wait while a script holds the main thread, so nothing is trusted for longer than this.
 const MAX_AGE: Duration = Duration::from_secs(60);
@@ -24,35 +24,31 @@ impl Changes {
     }
 }
 
-pub(crate) struct Cache<T> {
+/// A [`Cache`] whose value expires at the store's next change, or with age.
+pub(crate) struct Expiring<T> {
     changes: Changes,
     max_age: Duration,
-    kept: Mutex<Option<Kept<T>>>,
+    /// By the count of changes before the load, and the time at which it ended.
+    cache: Cache<(u64, Instant), T>,
 }
 
-struct Kept<T> {
-    value: T,
-    changes: u64,
-    read_at: Instant,
-}
-
-impl<T> Cache<T> {
+impl<T: Clone> Expiring<T> {
     pub fn new(changes: &Changes) -> Self {
-        Self::lasting(MAX_AGE, changes)
+        Self::after(MAX_AGE, changes)
     }
 
-    pub fn lasting(max_age: Duration, changes: &Changes) -> Self {
-        Self { changes: changes.clone(), max_age, kept: Mutex::new(None) }
+    pub fn after(max_age: Duration, changes: &Changes) -> Self {
+        Self { changes: changes.clone(), max_age, cache: Cache::default() }
     }
 
-    pub fn get(&self, load: impl FnOnce() -> Result<T>) -> Result<MappedMutexGuard<'_, T>> {
-        let mut guard = self.kept.lock();
-        // Counted before loading, so a change during the load is seen by the next call.
-        let changes = self.changes.count();
-        let kept = match guard.take() {
-            Some(kept) if kept.changes == changes && kept.read_at.elapsed() < self.max_age => kept,
-            _ => Kept { value: load()?, changes, read_at: Instant::now() },
-        };
-        Ok(MutexGuard::map(guard, |slot| &mut slot.insert(kept).value))
+    pub fn get(&self, load: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.cache.try_get_while(
+            |(changes, loaded_at)| *changes == self.changes.count() && loaded_at.elapsed() < self.max_age,
+            || {
+                // Counted before loading, so that a change during the load is seen by the next call.
+                let changes = self.changes.count();
+                load().map(|value| ((changes, Instant::now()), value))
+            },
+        )
     }
 }

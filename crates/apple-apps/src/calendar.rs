@@ -15,12 +15,13 @@ use homeport_core::source::{Listing, Shared, Snapshot, Source, Status};
 use homeport_core::time::Window;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
 
 use self::reading::Loaded;
 use self::series::Key;
 use self::writing::Editor;
 use crate::access::Privacy;
-use crate::cache::Cache;
+use crate::cache::Expiring;
 use crate::event_kit::store::{COLLECTION_KEY, Store};
 use crate::event_kit::{Entity, EventKit};
 use crate::{Changes, state};
@@ -28,8 +29,8 @@ use crate::{Changes, state};
 pub struct AppleCalendar {
     store: Store,
     zone: TimeZone,
-    loaded: Cache<Loaded>,
-    all: Cache<Arc<[Shared<Event>]>>,
+    loaded: Expiring<Arc<Mutex<Loaded>>>,
+    all: Expiring<Arc<[Shared<Event>]>>,
 }
 
 impl AppleCalendar {
@@ -40,7 +41,7 @@ impl AppleCalendar {
         open: impl FnOnce(Changes) -> Box<dyn EventKit> + Send + 'static,
     ) -> Self {
         let store = Store::new(Entity::Event, privacy, open);
-        Self { loaded: Cache::new(&store.changes), all: Cache::new(&store.changes), store, zone }
+        Self { loaded: Expiring::new(&store.changes), all: Expiring::new(&store.changes), store, zone }
     }
 
     fn fresh(&self) -> Result<Loaded> {
@@ -65,12 +66,13 @@ impl CalendarSource for AppleCalendar {
                 && window.overlaps(found.start.start(&self.zone), found.end.end(&self.zone))
                 && keep(&found.event)
         };
-        self.loaded.get(|| self.fresh())?.occurrences(&self.store, window, &is_wanted)
+        let loaded = self.loaded.get(|| Ok(Arc::new(Mutex::new(self.fresh()?))))?;
+        loaded.lock().occurrences(&self.store, window, &is_wanted)
     }
 
     fn events(&self) -> Result<Snapshot<Event>> {
         self.store.access.check()?;
-        let items = self.all.get(|| self.fresh()?.searchable(&self.store))?.clone();
+        let items = self.all.get(|| self.fresh()?.searchable(&self.store))?;
         Ok(Listing { items, warnings: Vec::new() })
     }
 

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::card::{Card, CardSetter, Entry, Image, ListKey, TextKey, Value};
 use crate::access::{Access, Permission, Privacy};
-use crate::cache::Cache;
+use crate::cache::Expiring;
 use crate::fault::{Effect, SAVES};
 use crate::worker::Worker;
 use crate::{Changes, Fault, Outcome, state};
@@ -52,7 +52,7 @@ pub struct AppleContacts {
     access: Access,
     changes: Changes,
     worker: Worker<dyn ContactStore>,
-    all: Cache<Arc<[Shared<Contact>]>>,
+    all: Expiring<Arc<[Shared<Contact>]>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -73,7 +73,7 @@ impl AppleContacts {
         Self {
             access: Access::new(Permission::Contacts, privacy),
             worker: Worker::new(move || open(notified)),
-            all: Cache::new(&changes),
+            all: Expiring::new(&changes),
             changes,
         }
     }
@@ -196,7 +196,7 @@ impl ContactSource for AppleContacts {
     fn contacts(&self) -> Result<Snapshot<Contact>> {
         self.access.check()?;
         let load = || Ok(self.run(Effect::Reads, |store| store.cards())?.iter().map(shown).collect());
-        Ok(Listing { items: self.all.get(load)?.clone(), warnings: Vec::new() })
+        Ok(Listing { items: self.all.get(load)?, warnings: Vec::new() })
     }
 
     fn groups(&self) -> Result<Listing<Vec<Group>>> {

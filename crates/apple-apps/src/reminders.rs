@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::access::Privacy;
-use crate::cache::Cache;
+use crate::cache::Expiring;
 use crate::components::{Components, zone_or};
 use crate::event_kit::store::{COLLECTION_KEY, Store};
 use crate::event_kit::{Entity, EventKit, ReminderSetter, StoredReminder, alarms, rules};
@@ -27,7 +27,7 @@ const UNSEEN: &str =
 pub struct AppleReminders {
     store: Store,
     zone: TimeZone,
-    all: Cache<Arc<[Shared<Reminder>]>>,
+    all: Expiring<Arc<[Shared<Reminder>]>>,
 }
 
 impl AppleReminders {
@@ -38,7 +38,7 @@ impl AppleReminders {
         open: impl FnOnce(Changes) -> Box<dyn EventKit> + Send + 'static,
     ) -> Self {
         let store = Store::new(Entity::Reminder, privacy, open);
-        Self { all: Cache::new(&store.changes), store, zone }
+        Self { all: Expiring::new(&store.changes), store, zone }
     }
 
     fn stored(&self, id: &str) -> Result<Option<StoredReminder>> {
@@ -197,7 +197,7 @@ impl ReminderSource for AppleReminders {
             let mac_zone = self.store.mac_zone()?;
             Ok(self.stored_in(None)?.iter().map(|stored| shown(stored, &mac_zone)).collect())
         };
-        Ok(Listing { items: self.all.get(load)?.clone(), warnings: Vec::new() })
+        Ok(Listing { items: self.all.get(load)?, warnings: Vec::new() })
     }
 
     fn reminder(&self, id: &str) -> Result<Option<Shared<Reminder>>> {

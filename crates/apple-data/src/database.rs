@@ -292,33 +292,6 @@ impl Deref for Reading<'_> {
     }
 }
 
-/// What was made from one version of a store.
-pub struct Versioned<T>(Mutex<Option<(u64, T)>>);
-
-impl<T: Clone> Versioned<T> {
-    pub fn get(
-        &self,
-        reading: &Reading<'_>,
-        load: impl FnOnce() -> rusqlite::Result<T>,
-    ) -> rusqlite::Result<T> {
-        let mut kept = self.0.lock();
-        match &*kept {
-            Some((version, value)) if *version == reading.version => Ok(value.clone()),
-            _ => Ok(kept.insert((reading.version, load()?)).1.clone()),
-        }
-    }
-
-    pub fn version(&self) -> Option<u64> {
-        self.0.lock().as_ref().map(|(version, _)| *version)
-    }
-}
-
-impl<T> Default for Versioned<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
 /// A table's columns, which come and go between versions of macOS.
 #[derive(Debug, Clone, Default)]
 pub struct Columns(Vec<String>);

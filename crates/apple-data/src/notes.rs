@@ -15,6 +15,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use homeport_core::cache::Cache;
 use homeport_core::journal::{Journal, Restore};
 use homeport_core::notes::{
     AppendRisk, Bodies, Note, NoteFolder, NoteFormat, NoteSource, Preview, no_such_note,
@@ -27,7 +28,7 @@ pub use body::{Body, Look, Paragraph, Span, Style, decode_body};
 pub use render::{Attachment, render};
 pub use table::{Table, decode_table};
 
-use crate::database::{Database, Kind, Reading, Versioned};
+use crate::database::{Database, Kind, Reading};
 use catalog::Catalog;
 
 /// Under the home folder of a Mac's user.
@@ -44,8 +45,8 @@ const KIND: Kind = Kind {
 
 pub struct NoteStore {
     database: Database,
-    catalog: Versioned<Arc<Catalog>>,
-    titles: Versioned<Snapshot<Note>>,
+    catalog: Cache<u64, Arc<Catalog>>,
+    titles: Cache<u64, Snapshot<Note>>,
     /// With the version of the database that they were loaded from.
     bodies: Mutex<Option<(u64, Bodies)>>,
 }
@@ -53,24 +54,19 @@ pub struct NoteStore {
 impl NoteStore {
     pub fn new(path: PathBuf) -> Self {
         let database = Database::new(path, KIND);
-        Self {
-            database,
-            catalog: Versioned::default(),
-            titles: Versioned::default(),
-            bodies: Mutex::default(),
-        }
+        Self { database, catalog: Cache::default(), titles: Cache::default(), bodies: Mutex::default() }
     }
 
     fn read<T>(&self, look: impl FnOnce(&Reading<'_>, &Catalog) -> rusqlite::Result<T>) -> Result<T> {
         self.database.read(|reading| {
-            let catalog = self.catalog.get(reading, || Catalog::load(reading).map(Arc::new))?;
+            let catalog = self.catalog.try_get(reading.version, || Catalog::load(reading).map(Arc::new))?;
             look(reading, &catalog)
         })
     }
 
     fn titles(&self) -> Result<(u64, Snapshot<Note>)> {
         self.read(|reading, catalog| {
-            Ok((reading.version, self.titles.get(reading, || catalog.notes(reading))?))
+            Ok((reading.version, self.titles.try_get(reading.version, || catalog.notes(reading))?))
         })
     }
 

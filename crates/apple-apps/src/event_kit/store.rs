@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Entity, EventKit, Item, StoredCalendar, case};
 use crate::access::{Access, Permission, Privacy};
-use crate::cache::Cache;
+use crate::cache::Expiring;
 use crate::components::zone_or;
 use crate::fault::{Effect, SAVES};
 use crate::worker::Worker;
@@ -31,8 +31,8 @@ pub struct Store {
     pub access: Access,
     pub changes: Changes,
     worker: Worker<dyn EventKit>,
-    last_reset: Cache<()>,
-    calendars: Cache<Vec<Collection>>,
+    last_reset: Expiring<()>,
+    calendars: Expiring<Vec<Collection>>,
     /// A calendar that an undo brings back has a new identifier, while its items' states name the old one.
     successors: Mutex<HashMap<String, String>>,
 }
@@ -58,8 +58,8 @@ impl Store {
             permission,
             access: Access::new(permission, privacy),
             worker: Worker::new(move || open(notified)),
-            last_reset: Cache::lasting(RESET_AFTER, &changes),
-            calendars: Cache::new(&changes),
+            last_reset: Expiring::after(RESET_AFTER, &changes),
+            calendars: Expiring::new(&changes),
             changes,
             successors: Mutex::default(),
         }
@@ -89,7 +89,7 @@ impl Store {
     ) -> Result<R> {
         self.access.check()?;
         let reset = || self.worker.run(DEADLINE, |kit| kit.reset());
-        drop(self.last_reset.get(|| reset().map_err(|fault| fault.explain(self.permission, Effect::Reads)))?);
+        self.last_reset.get(|| reset().map_err(|fault| fault.explain(self.permission, Effect::Reads)))?;
         self.worker.run(DEADLINE, |kit| call(kit)).map_err(|fault| fault.explain(self.permission, effect))
     }
 
@@ -104,7 +104,7 @@ impl Store {
 
     pub fn collections(&self) -> Result<Listing<Vec<Collection>>> {
         self.access.check()?;
-        let items = self.calendars.get(|| Ok(self.ranked(&self.stored_calendars()?)))?.clone();
+        let items = self.calendars.get(|| Ok(self.ranked(&self.stored_calendars()?)))?;
         let app = self.permission.app();
         let untitled = items.iter().filter(|collection| collection.is_title_unreadable).map(
             |Collection { id, .. }| {

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 
 use super::app::App;
 use crate::Changes;
-use crate::cache::Cache;
+use crate::cache::Expiring;
 
 /// Notes announces no changes, so what it listed is trusted just long enough to serve one call.
 const LISTING_AGE: Duration = Duration::from_secs(3);
@@ -29,9 +29,9 @@ pub struct Scripted {
     pub changes: Changes,
     /// An empty file, written whenever the database is found to hold every account.
     none_found: PathBuf,
-    answers: Cache<Result<()>>,
-    folders: Cache<Vec<NoteFolder>>,
-    notes: Cache<Snapshot<Note>>,
+    answers: Expiring<Result<()>>,
+    folders: Expiring<Vec<NoteFolder>>,
+    notes: Expiring<Snapshot<Note>>,
     bodies: Mutex<Option<Bodies>>,
 }
 
@@ -41,9 +41,9 @@ impl Scripted {
         Self {
             app,
             none_found,
-            answers: Cache::lasting(FAILURE_AGE, &Changes::default()),
-            folders: Cache::lasting(LISTING_AGE, &changes),
-            notes: Cache::lasting(LISTING_AGE, &changes),
+            answers: Expiring::after(FAILURE_AGE, &Changes::default()),
+            folders: Expiring::after(LISTING_AGE, &changes),
+            notes: Expiring::after(LISTING_AGE, &changes),
             bodies: Mutex::default(),
             changes,
         }
@@ -61,7 +61,7 @@ impl Scripted {
             }
             Ok(folders)
         };
-        self.folders.get(load).map(|folders| folders.clone())
+        self.folders.get(load)
     }
 
     /// [`folders`](Self::folders), unless a recent look, by any process, found no such account. Looking starts
@@ -77,7 +77,7 @@ impl Scripted {
             return Ok(Vec::new());
         }
         may_ask()?;
-        self.answers.get(|| Ok(self.folders(stored).map(drop)))?.clone()?;
+        self.answers.get(|| Ok(self.folders(stored).map(drop)))??;
         let folders = self.folders(stored)?;
         if folders.is_empty() {
             let _ = files::replace(&self.none_found, b"");
@@ -96,7 +96,7 @@ impl Scripted {
             }
             Ok(Listing { items: notes.into(), warnings: Vec::new() })
         };
-        let listed = self.notes.get(load)?.clone();
+        let listed = self.notes.get(load)?;
         if !with_bodies {
             return Ok(listed);
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use homeport_core::Result;
+use homeport_core::cache::Cache;
 use homeport_core::phone::Region;
 use parking_lot::Mutex;
 
@@ -13,12 +14,12 @@ use super::index::Index;
 use super::log::{Log, Mark};
 use super::roster::{ChatFilter, Roster};
 use super::rows::{self, Catalog, Depth, IN_LIST};
-use crate::database::{Database, Reading, Versioned};
+use crate::database::{Database, Reading};
 
 pub struct IndexCache {
     pub database: Database,
     region: Region,
-    catalog: Versioned<Arc<Catalog>>,
+    catalog: Cache<u64, Arc<Catalog>>,
     loaded: Mutex<Option<Loaded>>,
     is_index_wanted: AtomicBool,
 }
@@ -38,7 +39,7 @@ impl IndexCache {
         Self {
             database,
             region,
-            catalog: Versioned::default(),
+            catalog: Cache::default(),
             loaded: Mutex::default(),
             is_index_wanted: false.into(),
         }
@@ -120,7 +121,7 @@ impl IndexCache {
     }
 
     fn catalog(&self, reading: &Reading<'_>) -> rusqlite::Result<Arc<Catalog>> {
-        self.catalog.get(reading, || Catalog::read(reading, self.region).map(Arc::new))
+        self.catalog.try_get(reading.version, || Catalog::read(reading, self.region).map(Arc::new))
     }
 }
 

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use homeport_core::Result;
+use homeport_core::cache::Cache;
 use homeport_core::source::{Listing, Warning};
 use homeport_system::files;
 use jiff::Timestamp;
 
-use crate::database::{Database, Kind, Reading, Versioned, apple_time};
+use crate::database::{Database, Kind, Reading, apple_time};
 
 pub const DATABASE: &str = "CloudRecordings.db";
 const KIND: Kind =
@@ -20,7 +21,7 @@ const MAX_DEPTH: usize = 8;
 pub struct Catalogue {
     folder: PathBuf,
     database: Database,
-    rows: Versioned<Arc<[Entry]>>,
+    rows: Cache<u64, Arc<[Entry]>>,
 }
 
 /// A recording as far as it is known without opening its audio.
@@ -36,13 +37,13 @@ pub struct Entry {
 impl Catalogue {
     pub fn new(folder: &Path) -> Self {
         let database = Database::new(folder.join(DATABASE), KIND);
-        Self { folder: folder.to_owned(), database, rows: Versioned::default() }
+        Self { folder: folder.to_owned(), database, rows: Cache::default() }
     }
 
     pub fn entries(&self) -> Result<Listing<Arc<[Entry]>>> {
         let mut warnings = Vec::new();
         let items = if self.has_database() {
-            self.database.read(|reading| self.rows.get(reading, || self.read_rows(reading)))?
+            self.database.read(|reading| self.rows.try_get(reading.version, || self.read_rows(reading)))?
         } else {
             let mut entries = Vec::new();
             self.walk(Path::new(""), &mut entries, &mut warnings);

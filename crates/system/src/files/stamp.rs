@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
 use homeport_core::Result;
-use parking_lot::Mutex;
+use homeport_core::cache::Cache;
 
 /// Differs whenever a file was written or replaced.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,26 +51,24 @@ pub fn lasting_id(path: &Path) -> Option<String> {
 }
 
 /// What was made of a file, kept until the file changes, comes or goes.
-pub struct Stamped<T>(Mutex<Option<(Option<Stamp>, T)>>);
+pub struct Stamped<T>(Cache<Option<Stamp>, T>);
 
 impl<T: Clone> Stamped<T> {
     pub fn get(&self, path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
         let stamp = Stamp::of(path);
         // A file that cannot even be looked at may be there all the same.
         let is_settled = stamp.map_or_else(|| is_absent(path), |stamp| !stamp.is_fresh());
-        let mut kept = self.0.lock();
-        if let Some((_, value)) = kept.as_ref().filter(|(known, _)| is_settled && *known == stamp) {
-            return Ok(value.clone());
+        if is_settled {
+            return self.0.try_get(stamp, read);
         }
-        let value = read()?;
-        *kept = is_settled.then(|| (stamp, value.clone()));
-        Ok(value)
+        self.0.clear();
+        read()
     }
 }
 
 impl<T> Default for Stamped<T> {
     fn default() -> Self {
-        Self(Mutex::default())
+        Self(Cache::default())
     }
 }
 
