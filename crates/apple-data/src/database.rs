@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use homeport_core::source::Status;
-use homeport_core::{Error, ErrorKind, Result, parallel};
+use homeport_core::{Error, ErrorKind, Result};
 use homeport_system::files::{self, Stamp};
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -89,7 +89,7 @@ impl Database {
 
     /// Like [`read`](Self::read), for a pass over a large table that [`Reading::in_parts`] can share out.
     pub fn read_on_all_cores<T>(&self, look: impl FnOnce(&Reading<'_>) -> rusqlite::Result<T>) -> Result<T> {
-        self.read_on(MAX_CORES.min(*parallel::CORES), look)
+        self.read_on(MAX_CORES.min(rayon::current_num_threads()), look)
     }
 
     fn read_on<T>(&self, cores: usize, look: impl FnOnce(&Reading<'_>) -> rusqlite::Result<T>) -> Result<T> {
@@ -255,8 +255,9 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-impl<'a> Reading<'a> {
-    /// Cuts `inputs` into one stretch for each connection, and works on them side by side.
+impl Reading<'_> {
+    /// Cuts `inputs` into one part for each connection, and works on them side by side. The database stays locked
+    /// meanwhile, so nothing that runs on rayon may read this same database.
     pub fn in_parts<T: Sync, U: Send>(
         &self,
         inputs: &[T],
@@ -265,16 +266,20 @@ impl<'a> Reading<'a> {
         let Reading { version, opening, helpers, .. } = *self;
         let mut parts = inputs.chunks(inputs.len().div_ceil(helpers.len() + 1).max(1));
         let Some(own) = parts.next() else { return Ok(Vec::new()) };
-        std::thread::scope(|scope| {
-            let work = &work;
-            let start = |(part, helper): (_, &'a Mutex<Connection>)| {
-                scope.spawn(move || {
-                    work(&Reading { connection: &helper.lock(), version, opening, helpers: &[] }, part)
-                })
-            };
-            let others: Vec<_> = parts.zip(helpers).map(start).collect();
-            std::iter::once(work(self, own)).chain(others.into_iter().map(parallel::joined)).collect()
-        })
+        let mut results: Vec<_> = parts.clone().map(|_| None).collect();
+        let first = rayon::in_place_scope(|scope| {
+            for ((part, helper), result) in parts.zip(helpers).zip(&mut results) {
+                let work = &work;
+                scope.spawn(move |_| {
+                    *result = Some(work(
+                        &Reading { connection: &helper.lock(), version, opening, helpers: &[] },
+                        part,
+                    ));
+                });
+            }
+            work(self, own)
+        });
+        std::iter::once(first).chain(results.into_iter().flatten()).collect()
     }
 
     /// Empty if there is no such table.

@@ -13,12 +13,16 @@ use std::sync::{Arc, OnceLock};
 use homeport_core::recordings::{Recording, RecordingSource, Transcript};
 use homeport_core::search::Indexed;
 use homeport_core::source::{Listing, Shared, Snapshot, Source, Status};
-use homeport_core::{Error, ErrorKind, Result, parallel};
+use homeport_core::{Error, ErrorKind, Result};
 use homeport_system::files::{self, Stamp};
 use jiff::Timestamp;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 
 use self::catalogue::{Catalogue, Entry};
+
+/// The fewest files that one of rayon's threads takes, so that a small library stays on the caller's thread.
+const MIN_BATCH: usize = 64;
 
 pub struct VoiceMemos {
     folder: PathBuf,
@@ -128,7 +132,8 @@ impl RecordingSource for VoiceMemos {
     fn recordings(&self) -> Result<Snapshot<Recording>> {
         self.check_folder()?;
         let Listing { items: entries, warnings } = self.catalogue.entries()?;
-        let mut recordings = parallel::filter_map(&entries, |entry| self.recording(entry));
+        let mut recordings: Vec<_> =
+            entries.par_iter().with_min_len(MIN_BATCH).filter_map(|entry| self.recording(entry)).collect();
         recordings.sort_unstable_by(|a, b| b.date.cmp(&a.date).then_with(|| a.id.cmp(&b.id)));
 
         let mut known = self.known.lock();

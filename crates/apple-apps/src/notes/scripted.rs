@@ -109,7 +109,7 @@ impl Scripted {
             Ok(Listing { items: text.ok_or_else(no_such_note)?, warnings: Vec::new() })
         };
         let mut bodies = self.bodies.lock();
-        let loaded = Bodies::load(&listed, bodies.take(), |_| 0, text);
+        let loaded = Bodies::load_serially(&listed, bodies.take(), |_| 0, text);
         Ok(bodies.insert(loaded).snapshot())
     }
 

@@ -2,10 +2,15 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
+
 use super::{Note, Preview};
 use crate::search::{Indexed, fold_fields};
 use crate::source::{Listing, Shared, Snapshot, Warning};
-use crate::{ErrorKind, Result, parallel};
+use crate::{ErrorKind, Result};
+
+/// The fewest notes that one of rayon's threads takes, so that a few changed ones stay on the caller's thread.
+const MIN_BATCH: usize = 64;
 
 pub struct Bodies {
     kept: HashMap<String, Kept>,
@@ -30,6 +35,27 @@ impl Bodies {
         version: impl Fn(&Note) -> u64,
         plain_text: impl Fn(&Note) -> Result<Listing<String>> + Sync,
     ) -> Self {
+        Self::load_in_batches(MIN_BATCH, listed, earlier, version, plain_text)
+    }
+
+    /// Like [`load`](Self::load), but on the caller's thread. This is for a `plain_text` that waits for another
+    /// program, which would keep rayon's threads from every other call.
+    pub fn load_serially(
+        listed: &Snapshot<Note>,
+        earlier: Option<Bodies>,
+        version: impl Fn(&Note) -> u64,
+        plain_text: impl Fn(&Note) -> Result<Listing<String>> + Sync,
+    ) -> Self {
+        Self::load_in_batches(usize::MAX, listed, earlier, version, plain_text)
+    }
+
+    fn load_in_batches(
+        min_batch: usize,
+        listed: &Snapshot<Note>,
+        earlier: Option<Bodies>,
+        version: impl Fn(&Note) -> u64,
+        plain_text: impl Fn(&Note) -> Result<Listing<String>> + Sync,
+    ) -> Self {
         let mut earlier = earlier.map(|earlier| earlier.kept).unwrap_or_default();
         let (mut kept, mut changed) = (Vec::with_capacity(listed.items.len()), Vec::new());
         for note in listed.items.iter() {
@@ -42,7 +68,7 @@ impl Bodies {
         let read = |&(note, version): &(&Shared<Note>, u64)| {
             (note.id.clone(), Kept::read(note, version, &plain_text))
         };
-        kept.extend(parallel::map(&changed, read));
+        kept.par_extend(changed.par_iter().with_min_len(min_batch).map(read));
 
         let mut own_warnings: Vec<_> = kept.iter().flat_map(|(_, kept)| &kept.warnings).collect();
         own_warnings.sort_by_key(|warning| &warning.text);
@@ -133,5 +159,15 @@ mod tests {
             "title\0read 200\0"
         );
         assert_eq!(second.preview("0"), None);
+
+        Bodies::load_serially(
+            &listed,
+            None,
+            |_| 1,
+            |_| {
+                assert_eq!(rayon::current_thread_index(), None);
+                Ok(Listing { items: String::new(), warnings: vec![] })
+            },
+        );
     }
 }

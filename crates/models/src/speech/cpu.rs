@@ -3,8 +3,11 @@
 pub mod math;
 mod packed;
 
+use std::sync::LazyLock;
+
 use homeport_core::Result;
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use self::math::simd;
 use self::packed::{Packed, Quantized, TILE_ROWS};
@@ -13,6 +16,12 @@ use super::checkpoint::Stored;
 
 /// The rows that one thread takes at a time: few enough to stay in its cache.
 const BLOCK_ROWS: usize = 10 * TILE_ROWS;
+
+/// Whisper has threads of its own, so that a search on rayon's global pool never queues behind a transcription.
+static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
+    let pool = ThreadPoolBuilder::new().thread_name(|number| format!("whisper-{number}"));
+    pool.build().expect("the system can start a thread for each core")
+});
 
 pub struct Cpu;
 
@@ -36,7 +45,7 @@ impl Rows {
         let mut values = vec![0.0; self.count() * width];
         let blocks =
             self.values.par_chunks(BLOCK_ROWS * self.width).zip(values.par_chunks_mut(BLOCK_ROWS * width));
-        blocks.for_each(|(given, made)| work(given, made));
+        for_each_block(blocks, |(given, made)| work(given, made));
         Rows { values, width }
     }
 }
@@ -44,6 +53,11 @@ impl Rows {
 /// One head's part of each row.
 fn head_of(values: &[f32], width: usize, head: usize) -> impl Iterator<Item = &[f32]> + Clone {
     values.chunks_exact(width).map(move |row| &row[head * HEAD..][..HEAD])
+}
+
+/// The decoder works on one row at a time, which takes less time than handing it to another thread.
+fn for_each_block<B: IndexedParallelIterator>(blocks: B, work: impl Fn(B::Item) + Send + Sync) {
+    if blocks.len() > 1 { POOL.install(|| blocks.for_each(work)) } else { blocks.for_each(work) }
 }
 
 impl Backend for Cpu {
@@ -70,7 +84,7 @@ impl Backend for Cpu {
     }
 
     fn gelu(&self, mut rows: Rows) -> Result<Rows> {
-        rows.values.par_chunks_mut(BLOCK_ROWS * rows.width).for_each(|block| simd!(math::gelu(block)));
+        for_each_block(rows.values.par_chunks_mut(BLOCK_ROWS * rows.width), |block| simd!(math::gelu(block)));
         Ok(rows)
     }
 
@@ -119,7 +133,7 @@ impl Backend for Cpu {
             }
             Head { keys, values: Packed::new(&rows, count) }
         };
-        Ok((0..width / HEAD).into_par_iter().map(pack).collect())
+        Ok(POOL.install(|| (0..width / HEAD).into_par_iter().map(pack).collect()))
     }
 
     fn attend(&self, queries: &Rows, memory: &Vec<Head>) -> Result<Rows> {
@@ -169,5 +183,20 @@ impl Backend for Cpu {
             });
         }
         Ok(Rows { values: made, width })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_rows_go_to_whispers_own_threads_and_one_stays_with_the_caller() {
+        for (count, is_on_pool) in [(1, false), (4 * BLOCK_ROWS, true)] {
+            Rows { values: vec![0.0; count], width: 1 }.map(1, |_, _| {
+                assert_eq!(POOL.current_thread_index().is_some(), is_on_pool);
+                assert_eq!(rayon::current_thread_index().is_some(), is_on_pool);
+            });
+        }
     }
 }

@@ -6,12 +6,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use homeport_core::source::Warning;
-use homeport_core::{Error, Result, parallel};
+use homeport_core::{Error, Result};
 use homeport_system::sha256_hex;
+use rayon::prelude::*;
 
 use super::encoding::Legacy;
 use super::layout::{Item, Layout};
 use super::{Format, Origin, Stored, ids};
+use crate::MIN_BATCH;
 use crate::store::{Address, Changes, Content, Purpose, Resource, Shelf, Version};
 
 const MAX_WARNINGS_PER_SHELF: usize = 20;
@@ -85,7 +87,8 @@ impl<F: Format> Index<F> {
             return;
         }
         self.snapshot = None;
-        let files = parallel::map(&written, |resource| self.read(resource, true, format));
+        let read = |resource| self.read(resource, true, format);
+        let files: Vec<_> = written.par_iter().with_min_len(MIN_BATCH).map(read).collect();
         for address in changes.removed.iter().chain(written.iter().map(|resource| &resource.address)) {
             if let Some(carrier) = self.carriers.remove(address) {
                 self.carriers_by_id.entry(carrier.id).or_default().remove(address);
@@ -193,7 +196,7 @@ impl<F: Format> Index<F> {
             earlier.iter().flat_map(|file| &file.items).map(|old| (&old.slot, old)).collect();
         let carried = |item: &Item| ids::carried(self.content, address, &item.slot).filter(|_| may_carry);
 
-        let parsed = parallel::map(&layout.items, |item| {
+        let parsed = layout.items.par_iter().with_min_len(MIN_BATCH).map(|item| {
             let digest = layout.digest(item);
             let id = carried(item).unwrap_or_else(|| self.id_by_place(address, &layout, item));
             let is_same = |old: &&&Arc<Stored<_>>| {
@@ -208,6 +211,7 @@ impl<F: Format> Index<F> {
             let (address, slot, has_twin) = (address.clone(), item.slot.clone(), item.has_twin);
             Ok(Arc::new(Stored { id, uid, address, item: parsed, slot, digest, has_twin }))
         });
+        let parsed: Vec<Result<_>> = parsed.collect();
 
         let failures: Vec<&Error> = parsed.iter().filter_map(|item| item.as_ref().err()).collect();
         let problem = match (&layout.damage, &failures[..]) {

@@ -4,16 +4,18 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use homeport_core::Result;
 use homeport_core::notes::guard::SEALED_TITLE_PREFIX;
 use homeport_core::notes::{Note, NoteFolder};
 use homeport_core::search::{Indexed, fold_fields};
 use homeport_core::source::{Listing, Shared, Snapshot, Warning};
-use homeport_core::{Result, parallel};
 use homeport_system::{files, sha256_hex};
 use jiff::Timestamp;
+use rayon::prelude::*;
 
 use super::convert;
 use super::paths::{self, Root};
+use crate::MIN_BATCH;
 use crate::store::watch::{Rules, Watcher};
 
 /// The folder of the files that lie directly in the root. A real subfolder of this name is one with it.
@@ -112,15 +114,16 @@ impl Index {
             return snapshot.clone();
         }
         let (root, files) = (&self.root, self.files.iter().collect::<Vec<_>>());
-        let notes = parallel::map(&files, |(id, file)| {
-            file.note.get_or_init(|| describe(root, id, &file.path)).clone()
-        });
+        let notes = files
+            .par_iter()
+            .with_min_len(MIN_BATCH)
+            .map(|(id, file)| file.note.get_or_init(|| describe(root, id, &file.path)).clone());
         let unreadable = self.watcher.folders().filter_map(|(path, failure)| {
             let text =
                 format!("Cannot read the folder {}: {}. Check its permissions.", path.display(), failure?);
             Some(Warning { place: Some(folder_id(path)), text })
         });
-        let snapshot = Listing { items: notes.into(), warnings: unreadable.collect() };
+        let snapshot = Listing { items: notes.collect::<Vec<_>>().into(), warnings: unreadable.collect() };
         self.snapshot.insert(snapshot).clone()
     }
 

@@ -10,10 +10,11 @@ use std::time::Duration;
 use homeport_core::collection::CollectionKind;
 use homeport_core::source::{Status, Warning};
 use homeport_core::text::{first_chars, fold};
-use homeport_core::{Error, ErrorKind, Result, parallel};
+use homeport_core::{Error, ErrorKind, Result};
 use homeport_system::files::{self, Lock, STAGING_PREFIX};
 use jiff::Timestamp;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 use rustix::fs::Access;
 
 use super::watch::{Rules, Watcher};
@@ -21,6 +22,7 @@ use super::{
     Address, COLOR, Changes, Content, HOLDS, Label, Purpose, Resource, Shelf, Store, TITLE, Version,
     changed_meanwhile, color_of,
 };
+use crate::MIN_BATCH;
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 const MAX_LABEL_BYTES: u64 = 1 << 20;
@@ -225,9 +227,10 @@ impl Store for Folder {
         }
         changes.removed.extend(changed.removed.iter().filter_map(|path| self.address_of(path)));
 
-        let read = parallel::map(&changed.written, |path| {
+        let read = changed.written.par_iter().with_min_len(MIN_BATCH).map(|path| {
             self.address_of(path).map(|address| (read(&self.root.join(path), &address), address))
         });
+        let read: Vec<_> = read.collect();
         for (path, read) in changed.written.into_iter().zip(read) {
             let name = path.display();
             let text = match read {

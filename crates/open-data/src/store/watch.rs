@@ -17,10 +17,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use homeport_core::{Error, Result, parallel};
+use homeport_core::{Error, Result};
 use homeport_system::files::{self, STAGING_PREFIX, Stamp};
+use rayon::prelude::*;
 
 use self::inotify::Notifier;
+use crate::MIN_BATCH;
 
 /// Paths are relative to the root. Folders whose name starts with a dot are passed over.
 pub struct Watcher {
@@ -164,7 +166,9 @@ impl Watcher {
         }
         let mut gone: BTreeSet<_> = listed.files.keys().chain(&listed.subfolders).cloned().collect();
         let found = found.unwrap_or_default();
-        for (name, metadata) in parallel::map(&found, |entry| (entry.file_name(), entry.metadata().ok())) {
+        let entries =
+            found.par_iter().with_min_len(MIN_BATCH).map(|entry| (entry.file_name(), entry.metadata().ok()));
+        for (name, metadata) in entries.collect::<Vec<_>>() {
             gone.remove(&name);
             self.record(folder, &name, metadata, false, changed);
         }

@@ -5,6 +5,7 @@
 use homeport_core::Result;
 use rayon::prelude::*;
 
+use super::POOL;
 use super::math::{self, ROUNDER, simd};
 use crate::speech::checkpoint::Stored;
 
@@ -46,9 +47,11 @@ impl Packed {
         let mut packed = Self::zeros(weights.rows, weights.width);
         packed.bias.as_flattened_mut()[..bias.len()].copy_from_slice(bias);
         let panels = packed.steps.par_chunks_exact_mut(packed.pairs).zip(&mut packed.scales).enumerate();
-        panels.try_for_each_init(Vec::new, |rows, (index, (steps, scales))| {
-            let wanted = index * PANEL..weights.rows.min((index + 1) * PANEL);
-            weights.read(wanted, rows).map(|()| pack_panel(rows, weights.width, steps, scales))
+        POOL.install(|| {
+            panels.try_for_each_init(Vec::new, |rows, (index, (steps, scales))| {
+                let wanted = index * PANEL..weights.rows.min((index + 1) * PANEL);
+                weights.read(wanted, rows).map(|()| pack_panel(rows, weights.width, steps, scales))
+            })
         })?;
         Ok(packed)
     }
