@@ -102,7 +102,7 @@ fn a_write_only_folder_takes_writes_and_tells_nothing() {
     session.error("notes_append", json!({ "noteId": hidden_id, "html": "x" }));
     session.error("notes_create", json!({ "folder": "Hidden", "title": "x", "body": "x" }));
 
-    home.write("notes/Diary/Old/Papaya.md", b"\xFF");
+    home.write("notes/Diary/Old/Papaya.md", b"\xFF\0");
     let error = session.error("notes_append", json!({ "noteId": id, "html": "z" }));
     assert!(error.contains("read-blocked") && !error.contains("Papaya"), "{error}");
     assert!(!json!(home.audit()).to_string().contains("Papaya"));
