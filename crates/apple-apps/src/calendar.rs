@@ -7,12 +7,12 @@ mod writing;
 
 use std::sync::Arc;
 
-use homeport_core::Result;
 use homeport_core::calendar::{CalendarSource, Event, EventPatch, NewEvent, Occurrence, Target};
 use homeport_core::collection::{Collection, Collections};
 use homeport_core::journal::{Journal, Restore};
 use homeport_core::source::{Listing, Shared, Snapshot, Source, Status};
 use homeport_core::time::Window;
+use homeport_core::{OrLog, Result};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
@@ -179,7 +179,9 @@ impl Source for AppleCalendar {
         if !self.status().is_failure() {
             let (now, month) = (Timestamp::now(), SignedDuration::from_hours(31 * 24));
             let near = Window { start: now - month, end: now + month };
-            let _ = (self.collections(), self.occurrences(near, &[], &|_| false), self.events());
+            self.collections().or_log("listing calendars");
+            self.occurrences(near, &[], &|_| false).or_log("loading nearby events");
+            self.events().or_log("loading events");
         }
     }
 }

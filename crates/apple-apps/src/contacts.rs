@@ -10,7 +10,7 @@ use homeport_core::contacts::{Contact, ContactPatch, ContactSource, Group};
 use homeport_core::journal::{Journal, Restore};
 use homeport_core::search::Indexed;
 use homeport_core::source::{Listing, Shared, Snapshot, Source, Status};
-use homeport_core::{Error, ErrorKind, Result};
+use homeport_core::{Error, ErrorKind, OrLog, Result};
 use serde::{Deserialize, Serialize};
 
 pub use self::card::{Card, CardSetter, Entry, Image, ListKey, TextKey, Value};
@@ -289,7 +289,7 @@ impl Source for AppleContacts {
 
     fn warm(&self) {
         if !self.status().is_failure() {
-            let _ = self.contacts();
+            self.contacts().or_log("loading contacts");
         }
     }
 }

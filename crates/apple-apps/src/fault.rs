@@ -48,7 +48,12 @@ impl Fault {
                 Error::outcome_unknown(format!("{app} {what}. {maybe}: check in {app} before trying again."))
             }
         };
-        match self {
+        let code = match self {
+            Fault::Code(_, code) => Some(*code),
+            Fault::Script(number) => Some(i64::from(*number)),
+            _ => None,
+        };
+        let error = match self {
             Fault::Code(domain, code) => match (domain.as_str(), code) {
                 ("EKErrorDomain", 29) | ("CNErrorDomain", 100) => permission.refusal(Authorization::Denied),
                 _ => known_error(domain, *code).unwrap_or_else(|| {
@@ -77,7 +82,8 @@ impl Fault {
                 "An earlier request to an app on the Mac has not ended, so {app} was not asked and nothing \
                  changed. Try again in a minute."
             )),
-        }
+        };
+        error.with_code(code)
     }
 }
 

@@ -16,17 +16,20 @@ use homeport_core::journal::{Journal, Restore};
 use homeport_core::notes::{AppendRisk, Note, NoteFolder, NoteFormat, NoteSource, Preview, no_such_note};
 use homeport_core::search::Indexed;
 use homeport_core::source::{Listing, Shared, Snapshot, Source, Status, Warning};
-use homeport_core::{Error, Result};
+use homeport_core::{Error, OrLog, Result};
 use jiff::{SignedDuration, Timestamp};
 
 use self::app::{App, Html};
 use self::recent::Recent;
 use self::scripted::Scripted;
 use crate::access::{Access, Permission, Privacy};
+use crate::fault::Effect;
 use crate::scripts::{Script, Scripts};
 use crate::state;
 
 pub const DEADLINE: Duration = Duration::from_secs(45);
+
+const READING_DATABASE: &str = "reading the Notes database";
 
 pub struct AppleNotes {
     database: Arc<dyn NoteSource>,
@@ -57,7 +60,7 @@ impl AppleNotes {
 
     /// The note as the database has it, unless the database cannot be trusted on it.
     fn stored(&self, id: &str) -> Option<Shared<Note>> {
-        if self.is_unsaved(id) { None } else { self.database.note(id).ok().flatten() }
+        if self.is_unsaved(id) { None } else { self.database.note(id).or_log(READING_DATABASE).flatten() }
     }
 
     fn is_unsaved(&self, id: &str) -> bool {
@@ -84,8 +87,9 @@ impl AppleNotes {
             return Err(locked());
         }
         let html = self.app().html(id)?;
-        let stored = self.database.note(id).ok().flatten();
-        let stored_risk = stored.as_ref().and_then(|_| self.database.append_risk(id).ok());
+        let stored = self.database.note(id).or_log(READING_DATABASE).flatten();
+        let stored_risk =
+            stored.as_ref().and_then(|_| self.database.append_risk(id).or_log(READING_DATABASE));
         let is_ours = self.recent.is_as_written(&live, &html.text);
         let risk = match (stored_risk, html::append_risk(&html)) {
             (Some(lost @ AppendRisk::Destroys(_)), _) | (_, lost @ AppendRisk::Destroys(_)) => lost,
@@ -104,17 +108,20 @@ impl AppleNotes {
 
 impl NoteSource for AppleNotes {
     fn folders(&self) -> Result<Vec<NoteFolder>> {
-        let Ok(mut folders) = self.database.folders() else { return self.scripted.folders(&[]) };
+        let Some(mut folders) = self.database.folders().or_log(READING_DATABASE) else {
+            return self.scripted.folders(&[]);
+        };
         // The listing of notes says so if this fails.
-        folders.extend(self.other_folders(&folders).unwrap_or_default());
+        folders
+            .extend(self.other_folders(&folders).or_log("listing other Notes accounts").unwrap_or_default());
         Ok(folders)
     }
 
     fn notes(&self, with_bodies: bool) -> Result<Snapshot<Note>> {
         let from_app = |folders: Result<Vec<NoteFolder>>| self.scripted.notes(&folders?, with_bodies);
-        let (mut listed, others) = match self.database.folders() {
-            Ok(stored) => (self.database.notes(with_bodies)?, from_app(self.other_folders(&stored))),
-            Err(_) => return from_app(self.scripted.folders(&[])),
+        let (mut listed, others) = match self.database.folders().or_log(READING_DATABASE) {
+            Some(stored) => (self.database.notes(with_bodies)?, from_app(self.other_folders(&stored))),
+            None => return from_app(self.scripted.folders(&[])),
         };
         let others = others.unwrap_or_else(|error| {
             let text =
@@ -147,7 +154,10 @@ impl NoteSource for AppleNotes {
         }
         match self.app().note(id) {
             // Otherwise a missing note would answer differently from a hidden one, which the database has.
-            Err(_) if self.database.folders().is_ok() && !self.is_unsaved(id) => Ok(None),
+            Err(error) if self.database.folders().is_ok() && !self.is_unsaved(id) => {
+                error.log("asking Notes for a note");
+                Ok(None)
+            }
             found => Ok(found?.map(Indexed::shared)),
         }
     }
@@ -245,9 +255,9 @@ impl Source for AppleNotes {
     /// Notes takes seconds to start, which the first write would otherwise wait for.
     fn warm(&self) {
         self.database.warm();
-        if self.app().scripts.wake(Script::Notes, self.app().deadline).is_ok() {
-            let _ = self.folders();
-        }
+        let woken = self.app().scripts.wake(Script::Notes, self.app().deadline);
+        let woken = woken.map_err(|fault| fault.explain(Permission::Notes, Effect::Reads));
+        woken.and_then(|()| self.folders()).or_log("starting Notes");
     }
 }
 

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use homeport_core::Result;
 use homeport_core::collection::{Collection, Collections};
 use homeport_core::journal::{Journal, Restore};
 use homeport_core::reminders::{NewReminder, Reminder, ReminderPatch, ReminderSource};
 use homeport_core::search::Indexed;
 use homeport_core::source::{Edit, Listing, Shared, Snapshot, Source, Status};
 use homeport_core::time::Moment;
+use homeport_core::{OrLog, Result};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -305,7 +305,8 @@ impl Source for AppleReminders {
 
     fn warm(&self) {
         if !self.status().is_failure() {
-            let _ = (self.collections(), self.reminders());
+            self.collections().or_log("listing reminder lists");
+            self.reminders().or_log("loading reminders");
         }
     }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use homeport_core::source::Status;
-use homeport_core::{Error, ErrorKind, Result};
+use homeport_core::{Error, ErrorKind, OrLog, Result};
 use homeport_system::files::{self, Stamp};
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -121,7 +121,8 @@ impl Database {
 
     /// Connections to the same file that are each in a transaction, and the version of the data before they began.
     fn helpers(&self, open: &Open, count: usize) -> Option<(i64, Vec<Mutex<Connection>>)> {
-        let helpers: Vec<_> = (0..count).map_while(|_| self.open().ok()).collect();
+        let helpers: Vec<_> =
+            (0..count).map_while(|_| self.open().or_log("opening another database connection")).collect();
         if helpers.is_empty() || !open.is_current() {
             return None;
         }
@@ -184,14 +185,15 @@ impl Database {
                  the file and its -wal file."
             )),
             _ => files::failure("read", &self.path, cause),
-        }
+        }.with_code(cause.raw_os_error())
     }
 
     /// SQLite's own message may quote the file, so only its code is passed on.
     fn explain(&self, cause: &rusqlite::Error) -> Error {
         let (Kind { app, file_name, .. }, path) = (self.kind, self.path.display());
+        let code = cause.sqlite_error().map(|error| error.extended_code.get());
         Error::unavailable(match cause.sqlite_error_code() {
-            Some(ErrorCode::NotADatabase | ErrorCode::Unknown) | None => return self.foreign(),
+            Some(ErrorCode::NotADatabase | ErrorCode::Unknown) | None => return self.foreign().with_code(code),
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
                 format!("Another program has locked the {app} database at {path}. Try again in a moment.")
             }
@@ -202,7 +204,7 @@ impl Database {
             Some(code) => {
                 format!("Cannot read the {app} database at {path} ({code:?}). Check the file and its disk.")
             }
-        })
+        }).with_code(code)
     }
 
     fn foreign(&self) -> Error {
@@ -384,6 +386,14 @@ mod tests {
         open_writer.execute("INSERT INTO t VALUES (9)", []).unwrap();
         let (rows, version) = look();
         assert!(rows == 6 && version > first_version);
+    }
+
+    #[test]
+    fn an_error_carries_the_code_that_sqlite_gave() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "junk ".repeat(500)).unwrap();
+        let error = Database::new(file.path(), KIND).read(|reading| count(reading)).unwrap_err();
+        assert_eq!(error.code(), Some(rusqlite::ffi::SQLITE_NOTADB.into()));
     }
 
     #[test]

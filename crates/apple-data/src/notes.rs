@@ -21,7 +21,7 @@ use homeport_core::notes::{
     AppendRisk, Bodies, Note, NoteFolder, NoteFormat, NoteSource, Preview, no_such_note,
 };
 use homeport_core::source::{Listing, Shared, Snapshot, Source, Status};
-use homeport_core::{Error, Result};
+use homeport_core::{Error, OrLog, Result};
 use parking_lot::Mutex;
 
 pub use body::{Body, Look, Paragraph, Span, Style, decode_body};
@@ -173,8 +173,7 @@ impl Source for NoteStore {
     }
 
     fn warm(&self) {
-        // A failure is reported by the call that needs the notes.
-        let _ = self.notes(true);
+        self.notes(true).or_log("loading the Notes database");
     }
 }
 

@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 use homeport_core::recordings::{Recording, RecordingSource, Transcript};
 use homeport_core::search::Indexed;
 use homeport_core::source::{Listing, Shared, Snapshot, Source, Status};
-use homeport_core::{Error, ErrorKind, Result};
+use homeport_core::{Error, ErrorKind, OrLog, Result};
 use homeport_system::files::{self, Stamp};
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -82,7 +82,7 @@ impl VoiceMemos {
                  Privacy & Security > Full Disk Access, then restart it. Elsewhere, check the folder's permissions."
             )),
             _ => files::failure("read", &self.folder, &cause),
-        })
+        }.with_code(cause.raw_os_error()))
     }
 
     /// `None` if the audio is not on disk: iCloud leaves such a file missing or empty.
@@ -92,16 +92,17 @@ impl VoiceMemos {
         if let Some(known) = self.known.lock().get(path).filter(|known| known.stamp == stamp) {
             return Some(known.clone());
         }
-        let settled = !stamp.is_fresh();
-        let file = Arc::new(self.inspect(path, &metadata));
+        let opened = File::open(path).map_err(|cause| files::failure("read", path, &cause));
+        // A file that could not be opened is tried again by the next call.
+        let settled = opened.is_ok() && !stamp.is_fresh();
+        let file = Arc::new(self.inspect(path, opened.or_log("opening a recording"), &metadata));
         if settled {
             self.known.lock().insert(path.to_owned(), file.clone());
         }
         Some(file)
     }
 
-    fn inspect(&self, path: &Path, metadata: &Metadata) -> AudioFile {
-        let mut opened = File::open(path).ok();
+    fn inspect(&self, path: &Path, mut opened: Option<File>, metadata: &Metadata) -> AudioFile {
         let movie = opened.as_mut().and_then(atoms::read).unwrap_or_default();
         let modified = metadata.modified().ok().and_then(|time| Timestamp::try_from(time).ok());
         AudioFile {
@@ -169,8 +170,10 @@ impl Source for VoiceMemos {
     }
 
     fn warm(&self) {
-        for recording in self.recordings().iter().flat_map(|listing| listing.items.iter()) {
-            let _ = self.embedded_transcript(recording);
+        for recording in
+            self.recordings().or_log("listing recordings").iter().flat_map(|listing| listing.items.iter())
+        {
+            self.embedded_transcript(recording).or_log("reading an embedded transcript");
         }
     }
 }

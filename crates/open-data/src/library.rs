@@ -17,13 +17,13 @@ mod write;
 
 use std::sync::Arc;
 
-use homeport_core::Result;
 use homeport_core::source::{Listing, Source, Status};
+use homeport_core::{OrLog, Result};
 use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
 
 use self::index::Index;
-use crate::store::{Address, Shelf, Store};
+use crate::store::{Address, Content, Shelf, Store};
 
 pub struct Library<F: Format> {
     store: Box<dyn Store>,
@@ -101,8 +101,11 @@ impl<F: Format> Source for Library<F> {
     }
 
     fn warm(&self) {
-        // A failure is reported by the call that meets it.
-        let _ = self.snapshot();
+        self.snapshot().or_log(match self.store.content() {
+            Content::Events => "loading events",
+            Content::Todos => "loading reminders",
+            Content::Cards => "loading contacts",
+        });
     }
 
     fn catch_up(&self) -> Result<()> {

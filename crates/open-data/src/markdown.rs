@@ -12,7 +12,7 @@ use homeport_core::notes::{
     AppendRisk, Bodies, Note, NoteFolder, NoteFormat, NoteSource, Preview, no_such_note,
 };
 use homeport_core::source::{Listing, Shared, Snapshot, Source, Status, Warning};
-use homeport_core::{Error, Result};
+use homeport_core::{Error, OrLog, Result};
 use homeport_system::files;
 use parking_lot::{Mutex, MutexGuard};
 
@@ -181,8 +181,7 @@ impl Source for MarkdownFolder {
     }
 
     fn warm(&self) {
-        // A failure is reported by the call that needs the notes.
-        let _ = self.notes(true);
+        self.notes(true).or_log("loading Markdown notes");
     }
 }
 

@@ -122,6 +122,7 @@ fn color_of(stored: &str) -> Option<String> {
     digits.bytes().all(|digit| digit.is_ascii_hexdigit()).then(|| format!("#{}", digits.to_uppercase()))
 }
 
+#[track_caller]
 pub(crate) fn changed_meanwhile() -> Error {
     Error::conflict("Someone else changed it meanwhile, so it was left alone. Read it again, then retry.")
 }

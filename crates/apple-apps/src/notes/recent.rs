@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use homeport_core::OrLog;
 use homeport_core::notes::{Note, NoteSource};
 use homeport_core::search::{Indexed, fold_fields};
 use homeport_core::source::Shared;
@@ -40,10 +41,11 @@ impl Recent {
         let id = expected.id.clone();
         let mut times = self.times();
         times.insert(id.clone(), written_at);
-        let _ =
-            files::replace(&self.file, &serde_json::to_vec(&times).expect("ids and times are plain data"));
+        let json = serde_json::to_vec(&times).expect("ids and times are plain data");
+        files::replace(&self.file, &json).or_log("recording a recent note");
         let found = read(app, &id);
-        let html = found.as_ref().and_then(|_| app.html(&id).ok()).map(|html| html.text);
+        let html =
+            found.as_ref().and_then(|_| app.html(&id).or_log("reading back a note")).map(|html| html.text);
         let note = found.unwrap_or_else(|| Indexed::shared(expected));
         self.read_back.lock().insert(id, ReadBack { written_at, note: Some(note.clone()), html });
         note
@@ -84,22 +86,24 @@ impl Recent {
     }
 
     fn times(&self) -> HashMap<String, Timestamp> {
-        let mut times: HashMap<String, Timestamp> =
-            files::read_json(&self.file).ok().flatten().unwrap_or_default();
+        let mut times: HashMap<String, Timestamp> = files::read_json(&self.file)
+            .or_log("reading the list of recent notes")
+            .flatten()
+            .unwrap_or_default();
         times.retain(|_, written_at| written_at.duration_until(Timestamp::now()) < LONGEST_LAG);
         times
     }
 }
 
 fn lags(database: &dyn NoteSource, id: &str, written_at: Timestamp) -> bool {
-    let saved_at = || database.note(id).ok()??.modified;
+    let saved_at = || database.note(id).or_log(super::READING_DATABASE)??.modified;
     written_at.duration_until(Timestamp::now()) < SHORTEST_LAG
         || !super::is_current(saved_at(), Some(written_at))
 }
 
 fn read(app: &App, id: &str) -> Option<Shared<Note>> {
-    let note = app.note(id).ok()?.filter(|note| !note.locked)?;
-    let text = app.text(id).ok()?;
+    let note = app.note(id).or_log("reading back a note")?.filter(|note| !note.locked)?;
+    let text = app.text(id).or_log("reading back a note")?;
     let folded = fold_fields(&[&note.title, &text]);
     Some(Indexed::shared_with_text(Note { characters: Some(text.chars().count()), ..note }, folded))
 }

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use homeport_core::Result;
 use homeport_core::notes::{Bodies, Note, NoteFolder, Preview, no_such_note};
 use homeport_core::search::Indexed;
 use homeport_core::source::{Listing, Snapshot};
+use homeport_core::{OrLog, Result};
 use homeport_system::files;
 use parking_lot::Mutex;
 
@@ -80,7 +80,7 @@ impl Scripted {
         self.answers.get(|| Ok(self.folders(stored).map(drop)))??;
         let folders = self.folders(stored)?;
         if folders.is_empty() {
-            let _ = files::replace(&self.none_found, b"");
+            files::replace(&self.none_found, b"").or_log("noting that Notes has no other accounts");
         }
         Ok(folders)
     }

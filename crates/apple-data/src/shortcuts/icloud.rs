@@ -96,8 +96,11 @@ impl ICloud {
                         reply.headers().get("location").and_then(|location| location.to_str().ok());
                     next = location.and_then(|location| url.join(location).ok());
                 }
-                404 | 410 => return Err(not_shared()),
-                status => return Err(unreachable(&format_args!("it answered with status {status}"))),
+                status @ (404 | 410) => return Err(not_shared().with_code(Some(status))),
+                status => {
+                    return Err(unreachable(&format_args!("it answered with status {status}"))
+                        .with_code(Some(status)));
+                }
             }
         }
         Err(unreachable(&"it redirects too often"))

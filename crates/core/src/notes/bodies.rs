@@ -108,6 +108,7 @@ impl Kept {
                 Some(text.items)
             }
             Some(Err(error)) => {
+                error.log("reading a note's text");
                 version = version.filter(|_| error.kind() != ErrorKind::Unavailable);
                 let text = format!("Only the title of note {} was searched. {error}", note.id);
                 warnings.push(Warning { place: Some(note.id.clone()), text });

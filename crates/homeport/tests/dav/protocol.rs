@@ -234,3 +234,14 @@ fn a_password_file_may_be_in_any_encoding() {
         assert_eq!(agenda(&mut home.session()).len(), 2);
     }
 }
+
+#[test]
+fn an_error_carries_the_status_that_the_server_gave() {
+    use homeport_open_data::store::{Account, Content, Dav};
+
+    for status in [401, 403, 502] {
+        let url = mock::Server::start(move |_| response(status, "")).url;
+        let dav = Dav::new(Account { url, username: None, password_command: Vec::new() }, Content::Events);
+        assert_eq!(dav.unwrap().probe().unwrap_err().code(), Some(status.into()));
+    }
+}

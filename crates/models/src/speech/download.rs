@@ -104,7 +104,11 @@ impl Download<'_> {
         match response.status().as_u16() {
             206 => {}
             200 => had = 0,
-            status => return Err(self.failure(format!("the server answered with status {status}"))),
+            status => {
+                return Err(self
+                    .failure(format!("the server answered with status {status}"))
+                    .with_code(Some(status)));
+            }
         }
         let mut part = files::open_private(&self.part).map_err(unwritable)?;
         part.set_len(had).map_err(unwritable)?;

@@ -3,7 +3,7 @@
 use candle_core::{Device, Module, Tensor};
 use candle_nn::ops::{layer_norm, softmax_last_dim};
 use homeport_core::recordings::Observer;
-use homeport_core::{Error, Result};
+use homeport_core::{Error, OrLog, Result};
 
 use super::backend::{ATTENTION_SCALE, Backend, HEAD, NORM_EPSILON};
 use super::checkpoint::{Checkpoint, Stored};
@@ -23,7 +23,9 @@ pub fn on_metal(
     let gpu = std::panic::catch_unwind(|| {
         Some(Gpu(Device::new_metal(0).ok()?)).filter(|gpu| agrees_with_cpu(gpu, checkpoint))
     });
-    Some(Box::new(Network::load(gpu.ok()??, checkpoint, alignment_heads, observer).ok()?))
+    let gpu = gpu.ok().flatten().ok_or_else(|| Error::unavailable("Metal is missing or computes wrongly."));
+    let network = gpu.and_then(|gpu| Network::load(gpu, checkpoint, alignment_heads, observer));
+    Some(Box::new(network.or_log("loading the speech model on Metal")?))
 }
 
 fn agrees_with_cpu(gpu: &Gpu, checkpoint: &Checkpoint) -> bool {

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use homeport_core::Result;
 use homeport_core::notes::guard::SEALED_TITLE_PREFIX;
 use homeport_core::notes::{Note, NoteFolder};
 use homeport_core::search::{Indexed, fold_fields};
 use homeport_core::source::{Listing, Shared, Snapshot, Warning};
+use homeport_core::{OrLog, Result};
 use homeport_system::{files, sha256_hex};
 use jiff::Timestamp;
 use rayon::prelude::*;
@@ -152,7 +152,10 @@ fn describe(root: &Root, id: &str, path: &Path) -> Shared<Note> {
             || heading.starts_with(SEALED_TITLE_PREFIX)
             || !root.path.join(".obsidian").is_dir()
     };
-    let heading = root.read_text(path).ok().and_then(|(text, _)| convert::opening_heading(&text));
+    let heading = root
+        .read_text(path)
+        .or_log("reading a note's title")
+        .and_then(|(text, _)| convert::opening_heading(&text));
     let title = heading.filter(names_the_note).unwrap_or_else(|| stem.to_string());
     let modified = root.path.join(path).symlink_metadata().and_then(|file| file.modified());
     let folded = fold_fields(&[&title, &stem]);

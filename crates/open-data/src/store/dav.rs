@@ -10,7 +10,7 @@ mod xml;
 use std::sync::Arc;
 
 use homeport_core::source::Status;
-use homeport_core::{Error, ErrorKind, Result};
+use homeport_core::{Error, ErrorKind, OrLog, Result};
 use homeport_system::net;
 use url::Url;
 
@@ -133,9 +133,9 @@ impl Store for Dav {
         let headers = [("Content-Type", media_type), condition];
         self.write("PUT", &[&address.shelf_id, &address.name], &headers, &bytes)?;
         // Servers rewrite what they are given. If reading it back fails, the write has still happened.
-        let stored = match self.get(address) {
-            Ok(Some(stored)) => stored,
-            _ => self.0.collection(&address.shelf_id)?.resource(&address.name, "", &bytes),
+        let stored = match self.get(address).or_log("reading back a DAV item").flatten() {
+            Some(stored) => stored,
+            None => self.0.collection(&address.shelf_id)?.resource(&address.name, "", &bytes),
         };
         self.0.note_write(address, Some(stored.clone()));
         Ok(stored)

@@ -102,13 +102,14 @@ impl Folder {
         })
     }
 
-    /// Also tells whether any label could not be read.
-    fn shelves(&self, watcher: &Watcher) -> (Vec<Shelf>, bool) {
-        let (mut shelves, mut has_unread_label) = (Vec::new(), false);
+    /// Also returns the failure of a label that could not be read, if any.
+    fn shelves(&self, watcher: &Watcher) -> (Vec<Shelf>, Option<Error>) {
+        let (mut shelves, mut unread) = (Vec::new(), None);
         for (path, failure) in watcher.folders() {
             let Some(id) = path.to_str() else { continue };
             let [title, color, holds] = [TITLE, COLOR, HOLDS].map(|name| self.label_text(id, name));
-            has_unread_label |= title.is_err() || color.is_err() || holds.is_err();
+            unread =
+                unread.or([&title, &color, &holds].into_iter().find_map(|text| text.as_ref().err().cloned()));
             let mut shelf = match &title {
                 Ok(Some(title)) if !title.text.is_empty() => self.shelf(id, &title.text),
                 _ => self.shelf(id, id),
@@ -139,7 +140,7 @@ impl Folder {
             let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
             Shelf { sole_resource: Some(name.to_owned()), ..self.shelf(name, stem) }
         }));
-        (shelves, has_unread_label)
+        (shelves, unread)
     }
 
     fn shelf(&self, id: &str, title: &str) -> Shelf {
@@ -214,14 +215,18 @@ impl Store for Folder {
         let describes_shelf = |path: &PathBuf| path.iter().count() == 1 || self.address_of(path).is_none();
         let is_relabelled = changed.written.iter().chain(&changed.removed).any(describes_shelf);
         if changed.folders || is_relabelled || *has_unread_label {
-            let shelves;
-            (shelves, *has_unread_label) = self.shelves(watcher);
+            let (shelves, unread) = self.shelves(watcher);
+            if let Some(error) = unread.as_ref().filter(|_| !*has_unread_label) {
+                error.log("reading a collection's properties");
+            }
+            *has_unread_label = unread.is_some();
             changes.shelves = Some(shelves);
         }
         for path in changed.removed.iter().chain(&changed.written) {
             to_retry.remove(path);
         }
-        changed.written.extend(std::mem::take(to_retry));
+        let retried = std::mem::take(to_retry);
+        changed.written.extend(retried.iter().cloned());
         for path in changed.removed.iter().chain(&changed.written) {
             unreadable.remove(path);
         }
@@ -242,6 +247,9 @@ impl Store for Folder {
                     changes.removed.push(address);
                     match failed {
                         Err(error) => {
+                            if !retried.contains(&path) {
+                                error.log("reading an item's file");
+                            }
                             to_retry.extend((error.kind() == ErrorKind::Unavailable).then(|| path.clone()));
                             self.shorten(&error)
                         }

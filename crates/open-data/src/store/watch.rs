@@ -158,6 +158,9 @@ impl Watcher {
         let Some(listed) = self.folders.get_mut(folder) else { return };
         let found = fs::read_dir(self.root.join(folder)).and_then(Iterator::collect::<io::Result<Vec<_>>>);
         let failure = found.as_ref().err().map(io::Error::to_string);
+        if let Some(cause) = found.as_ref().err().filter(|_| failure != listed.failure) {
+            files::failure("read", folder, cause).log("listing a folder");
+        }
         changed.folders |= failure != listed.failure;
         listed.is_notified &= failure.is_none();
         listed.failure = failure;

@@ -78,21 +78,28 @@ impl Client {
                 }
                 reply => reply.map_err(|failure| failure.explain(host, is_write(method)))?,
             };
+            let status = Some(reply.status);
             match reply.status {
                 301..=303 | 307 | 308 => {
                     redirects += 1;
                     let next = reply.header("location").and_then(|location| url.join(location).ok());
                     url = next.filter(|_| redirects <= MAX_REDIRECTS).ok_or_else(|| {
                         Error::unavailable(format!("{host} redirects without end. Check the account's URL."))
+                            .with_code(status)
                     })?;
                 }
-                401 => self.login.reject(authorization.as_deref(), retries > 0).map(|()| retries += 1)?,
+                401 => {
+                    self.login
+                        .reject(authorization.as_deref(), retries > 0)
+                        .map_err(|error| error.with_code(status))?;
+                    retries += 1;
+                }
                 429 | 503 => {
                     let pause = reply.retry_after().unwrap_or(Duration::from_millis(250 << retries));
                     *self.paused_until.lock() = Some(Instant::now() + pause.min(LONGEST_PAUSE));
                     retries += 1;
                     if retries > MAX_RETRIES {
-                        return Err(self.busy(pause));
+                        return Err(self.busy(pause).with_code(status));
                     }
                 }
                 _ => return Ok(reply),
@@ -159,7 +166,11 @@ impl Reply {
     }
 
     pub fn success(self) -> Result<Self> {
-        if (200..300).contains(&self.status) { Ok(self) } else { Err(self.refusal()) }
+        if (200..300).contains(&self.status) {
+            Ok(self)
+        } else {
+            Err(self.refusal().with_code(Some(self.status)))
+        }
     }
 
     /// Servers use 412 for more than a stale ETag, so the condition named in the body decides.
@@ -218,11 +229,18 @@ impl From<ureq::Error> for Failure {
 
 impl Failure {
     fn explain(self, host: &str, is_write: bool) -> Error {
+        let errno = match &self {
+            Failure::NotConnected(ureq::Error::Io(cause)) | Failure::Broken(ureq::Error::Io(cause)) => {
+                cause.raw_os_error()
+            }
+            _ => None,
+        };
         let (kind, what) = match self {
             Failure::NotConnected(cause) => {
                 return Error::unavailable(format!(
                     "Cannot reach {host}: {cause}. Check the server and the network."
-                ));
+                ))
+                .with_code(errno);
             }
             Failure::Broken(cause) => {
                 (ErrorKind::Unavailable, format!("The connection to {host} failed: {cause}."))
@@ -237,9 +255,9 @@ impl Failure {
             ),
         };
         if is_write {
-            return Error::outcome_unknown(format!("{what} {CHECK_FIRST}"));
+            return Error::outcome_unknown(format!("{what} {CHECK_FIRST}")).with_code(errno);
         }
-        Error::new(kind, format!("{what} Check the server."))
+        Error::new(kind, format!("{what} Check the server.")).with_code(errno)
     }
 }
 

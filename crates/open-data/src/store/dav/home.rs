@@ -52,7 +52,8 @@ impl Home {
         let [first, second] = places;
         let principal = principal_at(first).or_else(|error| {
             let is_vague = matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Invalid);
-            principal_at(second).map_err(|_| if is_vague { absent().context(error) } else { error })
+            principal_at(second)
+                .map_err(|_| if is_vague { absent().context(&error).with_code(error.code()) } else { error })
         })?;
 
         let (base, found) = ask(&principal, &[home_set, "c:calendar-user-address-set"])?;

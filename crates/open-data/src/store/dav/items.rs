@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use homeport_core::{Error, ErrorKind, Result};
+use homeport_core::{Error, ErrorKind, OrLog, Result};
 use url::Url;
 
 use super::client::Client;
@@ -31,12 +31,13 @@ pub struct Members {
 impl Collection<'_> {
     /// What changed since the token, or all there is if the server no longer knows it.
     pub fn members_since(&self, token: Option<&str>) -> Result<Members> {
-        let is_refusal = |error: &Error| self.client.is_refusal(error);
-        let mut members = self.sync_report(token);
-        if token.is_some() && members.as_ref().is_err_and(is_refusal) {
-            members = self.sync_report(None);
-        }
-        if members.as_ref().is_err_and(is_refusal) { self.members() } else { members }
+        let members = match self.unless_refused(self.sync_report(token), "asking a DAV server for changes")? {
+            None if token.is_some() => {
+                self.unless_refused(self.sync_report(None), "starting a DAV sync afresh")?
+            }
+            members => members,
+        };
+        members.map_or_else(|| self.members(), Ok)
     }
 
     pub fn members(&self) -> Result<Members> {
@@ -51,8 +52,8 @@ impl Collection<'_> {
         for names in names.chunks(BATCH) {
             // One item that is huge, or not fit for XML, spoils a whole batch.
             let batch = self
-                .multiget(names)
-                .or_else(|error| if self.client.is_refusal(&error) { Ok(Vec::new()) } else { Err(error) })?;
+                .unless_refused(self.multiget(names), "fetching a batch of DAV items")?
+                .unwrap_or_default();
             let batch: HashMap<_, _> = batch.iter().map(|found| (last_segment(&found.href), found)).collect();
             for name in names {
                 let found = batch.get(*name);
@@ -72,6 +73,14 @@ impl Collection<'_> {
 
     pub fn url(&self) -> Url {
         self.home.url_of(&[self.id, ""])
+    }
+
+    /// `None` if the server refused, so that it is worth asking in a simpler way.
+    fn unless_refused<T>(&self, answer: Result<T>, doing: &'static str) -> Result<Option<T>> {
+        match answer {
+            Err(error) if !self.client.is_refusal(&error) => Err(error),
+            answer => Ok(answer.or_log(doing)),
+        }
     }
 
     fn sync_report(&self, token: Option<&str>) -> Result<Members> {

@@ -40,7 +40,7 @@ impl Login {
             let credentials = format!("{username}:{}", password(program, arguments)?);
             let fresh = format!("Basic {}", STANDARD.encode(credentials));
             if known.refused.as_ref().is_some_and(|(refused, at)| *refused == fresh && at.elapsed() < REST) {
-                return Err(refused());
+                return Err(refused().with_code(Some(401)));
             }
             known.current = Some(fresh);
         }
@@ -71,14 +71,16 @@ fn refused() -> Error {
 /// The first line of the program's output, as `pass` prints more. What it prints is never quoted.
 fn password(program: &str, arguments: &[String]) -> Result<String> {
     let finished = Program::new(program, arguments).run();
-    let finished =
-        finished.map_err(|error| Error::unavailable(format!("password_command failed: {error}")))?;
+    let finished = finished.map_err(|error| {
+        Error::unavailable(format!("password_command failed: {error}")).with_code(error.code())
+    })?;
     let printed = files::decode(&finished.stdout).text;
     let line = printed.split(['\n', '\r']).next().unwrap_or_default();
     if finished.exit_code != Some(0) || line.is_empty() {
         return Err(Error::denied(
             "password_command failed or printed nothing. Run it in a terminal to see why.",
-        ));
+        )
+        .with_code(finished.exit_code));
     }
     Ok(line.to_owned())
 }

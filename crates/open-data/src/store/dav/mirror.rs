@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use homeport_core::source::Warning;
-use homeport_core::{Error, Result};
+use homeport_core::{Error, OrLog, Result};
 use jiff::Timestamp;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -100,8 +100,8 @@ impl Mirror {
             state.background = Some(Background { began: Instant::now(), is_awaited });
             let mirror = Arc::clone(self);
             std::thread::spawn(move || {
-                // A failure is kept in the state, and becomes a warning.
-                let _ = mirror.check();
+                // A failure is also kept in the state, and becomes a warning.
+                mirror.check().or_log("syncing a DAV account");
                 mirror.state.lock().background = None;
                 mirror.checked.notify_all();
             });
@@ -164,6 +164,10 @@ impl Mirror {
                 Ok(unread_item) => unread_item,
             };
             if let Some(known) = self.state.lock().shelves.get_mut(&listed.shelf.id) {
+                // A lasting failure would otherwise be logged by every check.
+                if let Some(error) = problem.as_ref().filter(|_| known.problem != problem) {
+                    error.log("syncing a DAV collection");
+                }
                 known.problem = problem;
             }
         }

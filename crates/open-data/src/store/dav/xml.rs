@@ -45,6 +45,7 @@ pub fn multistatus(reply: Reply) -> Result<Multistatus> {
     let document = document.ok_or_else(|| {
         let host = reply.url.host_str().unwrap_or_default();
         Error::invalid(format!("{host} did not answer as a DAV server does. Check the account's URL."))
+            .with_code(Some(reply.status))
     })?;
     let root = document.root_element();
     let responses = children(root, "response").map(|response| {
