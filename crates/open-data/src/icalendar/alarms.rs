@@ -2,7 +2,7 @@
 
 use homeport_core::alarm::{Alarm, Place, Proximity};
 
-use super::clock::{Clock, Length, format_offset, timestamp};
+use super::clock::{Clock, Length, Point, Stamp, format_offset, timestamp, utc_text};
 use super::component::Component;
 use super::line::Line;
 use super::schedule::Timing;
@@ -41,7 +41,7 @@ pub fn shift(part: &mut Component, seconds: i64, clock: &Clock, zones: &Zones) {
     let clock = if let Clock::Days(home) = clock { &Clock::Floating(home.clone()) } else { clock };
     for child in part.children_mut() {
         if let Some(Alarm::Absolute(instant)) = read_one(child, Edges::default(), zones) {
-            let moved = Clock::Utc.stamp(clock.point(clock.wall(instant.as_second()) + seconds));
+            let moved = Stamp::utc(clock.point(clock.wall(Point(instant.as_second())) + seconds).0);
             child.rewrite("TRIGGER", |line| Some(moved.onto(line)));
         }
     }
@@ -116,7 +116,7 @@ fn write(alarm: &Alarm, from_due: bool) -> Component {
                     .with_parameter("RELATED", from_due.then_some("END")),
             );
         }
-        Alarm::Absolute(instant) => written.add(at(&Clock::Utc.format(instant.as_second()))),
+        Alarm::Absolute(instant) => written.add(at(&utc_text(*instant))),
         Alarm::Location(place, proximity) => {
             written.add(at(NO_TIME));
             written.set_value(

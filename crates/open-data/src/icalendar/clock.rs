@@ -1,5 +1,6 @@
 //! Dates, times and lengths as iCalendar writes them, and the clocks that give them meaning.
 
+use std::ops::{Add, AddAssign, Sub};
 use std::sync::Arc;
 
 use homeport_core::time::Moment;
@@ -11,14 +12,67 @@ use super::line::Line;
 use super::zones::Zone;
 
 /// A reading of a wall clock, in seconds from 1970. It says nothing of the zone.
-pub type Wall = i64;
-/// A place on a clock's own line of time: Unix seconds, or for whole days the [`Wall`] of midnight.
-pub type Point = i64;
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Wall(pub i64);
+
+/// A time by which a series' occurrences are ordered and compared: Unix seconds, or for whole days the reading at
+/// midnight. A [`Clock`] converts between this and a [`Wall`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Point(pub i64);
 
 pub const DAY: i64 = 86_400;
 /// From the year 1 to the last days of 9999, which leaves room for any offset.
 pub const EARLIEST: i64 = -62_135_596_800;
 pub const LATEST: i64 = 253_402_041_600;
+
+/// Seconds can be added to either type, and two of the same type subtracted. Mixing the two does not compile.
+macro_rules! counted_in_seconds {
+    ($name:ident) => {
+        impl $name {
+            pub const MIN: $name = $name(EARLIEST);
+            pub const MAX: $name = $name(LATEST);
+        }
+
+        impl Add<i64> for $name {
+            type Output = $name;
+
+            fn add(self, seconds: i64) -> $name {
+                $name(self.0.saturating_add(seconds))
+            }
+        }
+
+        impl AddAssign<i64> for $name {
+            fn add_assign(&mut self, seconds: i64) {
+                *self = *self + seconds;
+            }
+        }
+
+        impl Sub<i64> for $name {
+            type Output = $name;
+
+            fn sub(self, seconds: i64) -> $name {
+                $name(self.0.saturating_sub(seconds))
+            }
+        }
+
+        impl Sub for $name {
+            type Output = i64;
+
+            fn sub(self, earlier: $name) -> i64 {
+                self.0 - earlier.0
+            }
+        }
+    };
+}
+
+counted_in_seconds!(Wall);
+counted_in_seconds!(Point);
+
+impl Wall {
+    pub fn seconds_into_day(self) -> i64 {
+        self.0.rem_euclid(DAY)
+    }
+}
 
 /// Whole days and floating times carry the server's zone, in which they are read.
 #[derive(Debug, Clone)]
@@ -43,17 +97,17 @@ impl Clock {
     }
 
     pub fn point(&self, wall: Wall) -> Point {
-        match self {
-            Clock::Days(_) => midnight(wall),
-            Clock::Utc => wall,
+        Point(match self {
+            Clock::Days(_) => midnight(wall).0,
+            Clock::Utc => wall.0,
             Clock::Floating(zone) | Clock::Zoned(zone) => zone.instant(wall),
-        }
+        })
     }
 
     pub fn wall(&self, point: Point) -> Wall {
         match self {
-            Clock::Days(_) | Clock::Utc => point,
-            Clock::Floating(zone) | Clock::Zoned(zone) => point + zone.offset(point),
+            Clock::Days(_) | Clock::Utc => Wall(point.0),
+            Clock::Floating(zone) | Clock::Zoned(zone) => zone.wall(point.0),
         }
     }
 
@@ -64,15 +118,19 @@ impl Clock {
     }
 
     pub fn instant(&self, point: Point) -> i64 {
-        if let Clock::Days(zone) = self { zone.instant(point) } else { point }
+        if let Clock::Days(zone) = self { zone.instant(self.wall(point)) } else { point.0 }
     }
 
     pub fn point_at(&self, instant: i64) -> Point {
-        if let Clock::Days(zone) = self { midnight(instant + zone.offset(instant)) } else { instant }
+        if let Clock::Days(zone) = self { self.point(zone.wall(instant)) } else { Point(instant) }
     }
 
     pub fn moment(&self, point: Point) -> Moment {
-        if self.is_days() { Moment::Day(civil(point).date()) } else { Moment::At(timestamp(point)) }
+        if self.is_days() {
+            Moment::Day(civil(self.wall(point)).date())
+        } else {
+            Moment::At(timestamp(point.0))
+        }
     }
 
     pub fn point_of(&self, moment: Moment) -> Point {
@@ -89,7 +147,7 @@ impl Clock {
     /// In UTC if this clock cannot say it: the second pass through a repeated hour has no reading of its own.
     pub fn exact_stamp(&self, point: Point) -> Stamp {
         let stamp = self.stamp(self.wall(point));
-        if stamp.point() == point { stamp } else { Clock::Utc.stamp(point) }
+        if stamp.point() == point { stamp } else { Stamp::utc(point.0) }
     }
 
     pub fn format(&self, wall: Wall) -> String {
@@ -121,6 +179,10 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    pub fn utc(instant: i64) -> Stamp {
+        Clock::Utc.stamp(Wall(instant))
+    }
+
     pub fn point(&self) -> Point {
         self.clock.point(self.wall)
     }
@@ -145,9 +207,9 @@ impl Stamp {
     pub fn locate(&self, other: &Stamp) -> Point {
         match (&self.clock, &other.clock) {
             // Some local midnight, told in UTC.
-            (Clock::Days(_), Clock::Utc) => midnight(other.wall + DAY / 2),
+            (Clock::Days(_), Clock::Utc) => self.clock.point(other.wall + DAY / 2),
             (Clock::Days(_), _) | (_, Clock::Floating(_)) => self.clock.point(other.wall),
-            (_, Clock::Days(_)) => self.clock.point(other.wall + self.wall.rem_euclid(DAY)),
+            (_, Clock::Days(_)) => self.clock.point(other.wall + self.wall.seconds_into_day()),
             _ => other.point(),
         }
     }
@@ -248,8 +310,13 @@ pub fn format_offset(seconds: i64) -> String {
     }
 }
 
+/// Such as `20270302T180000Z`.
+pub fn utc_text(instant: Timestamp) -> String {
+    Clock::Utc.format(Wall(instant.as_second()))
+}
+
 pub fn midnight(wall: Wall) -> Wall {
-    wall - wall.rem_euclid(DAY)
+    wall - wall.seconds_into_day()
 }
 
 pub fn timestamp(seconds: i64) -> Timestamp {
@@ -257,9 +324,9 @@ pub fn timestamp(seconds: i64) -> Timestamp {
 }
 
 pub fn civil(wall: Wall) -> DateTime {
-    Offset::UTC.to_datetime(timestamp(wall))
+    Offset::UTC.to_datetime(timestamp(wall.0))
 }
 
 pub fn wall_of(local: DateTime) -> Wall {
-    Offset::UTC.to_timestamp(local).map_or(LATEST, Timestamp::as_second).clamp(EARLIEST, LATEST)
+    Wall(Offset::UTC.to_timestamp(local).map_or(LATEST, Timestamp::as_second).clamp(EARLIEST, LATEST))
 }

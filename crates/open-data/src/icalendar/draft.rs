@@ -7,7 +7,7 @@ use homeport_core::text::first_chars;
 use homeport_core::{Error, Result};
 use jiff::Timestamp;
 
-use super::clock::{Clock, Point, Written, timestamp};
+use super::clock::{Point, Written, timestamp, utc_text};
 use super::component::Component;
 use super::line::{Line, stored_lines};
 use super::schedule::{Schedule, sequence};
@@ -195,12 +195,12 @@ pub fn agree(one: &Component, other: &Component, names: &[&str]) -> bool {
 }
 
 pub fn now() -> String {
-    Clock::Utc.format(Timestamp::now().as_second())
+    utc_text(Timestamp::now())
 }
 
 /// For a line such as LAST-MODIFIED, which is always in UTC.
 pub fn instant_in(part: &Component, name: &str) -> Option<Timestamp> {
-    Some(timestamp(Written::parse(part.value(name)?)?.wall()))
+    Some(timestamp(Written::parse(part.value(name)?)?.wall().0))
 }
 
 pub fn modified(part: &Component) -> Option<Timestamp> {

@@ -6,7 +6,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 use ical::recur::expand::IcalRecurExpand;
 use ical::recur::{IcalRecurDateTime, IcalRecurFreq, IcalRecurMonth, IcalRecurRule};
 
-use super::clock::{DAY, LATEST, Wall};
+use super::clock::{DAY, Wall};
 use super::zones::{Change, LAST_ZONE_YEAR};
 
 /// The most times that one period of a rule, such as the year of a yearly one, may have to hold.
@@ -61,7 +61,7 @@ impl Pattern {
             day_parts + time_parts.iter().sum::<usize>() + rule.by_month.len() + rule.by_set_pos.len();
         if rule.freq == Yearly && day_parts == 0 && rule.by_month.is_empty() {
             // Implied, but saying it spares a look at the other eleven months.
-            rule.by_month.push(IcalRecurMonth::regular(IcalRecurDateTime::from_seconds(start).month));
+            rule.by_month.push(IcalRecurMonth::regular(IcalRecurDateTime::from_seconds(start.0).month));
         }
         let [hours, minutes, seconds] = time_parts.map(|count| count.clamp(1, 1 << 10) as i64);
         let times = hours * minutes * seconds;
@@ -95,7 +95,7 @@ impl Pattern {
         budget: &mut Budget,
         mut visit: impl FnMut(Wall) -> ControlFlow<()>,
     ) -> Result<(), OutOfBudget> {
-        let (mut from, to) = (self.start.max(*range.start()), LATEST.min(*range.end()));
+        let (mut from, to) = (self.start.max(*range.start()), Wall::MAX.min(*range.end()));
         if self.is_even {
             from += (self.start - from).rem_euclid(self.stride);
             while from <= to && budget.spend_on_instance().map(|()| visit(from))?.is_continue() {
@@ -106,7 +106,7 @@ impl Pattern {
         // The pieces grow, so that a walk that stops early pays little, and a long one seldom starts again.
         let mut periods = 2;
         while from <= to {
-            let until = to.min(from.saturating_add(self.stride.saturating_mul(periods)));
+            let until = to.min(from + self.stride.saturating_mul(periods));
             budget.spend(((until - from) / self.stride + 3) * self.period_steps)?;
             for instance in self.between(from, until) {
                 budget.spend_on_instance()?;
@@ -122,11 +122,13 @@ impl Pattern {
     fn between(&self, from: Wall, to: Wall) -> impl Iterator<Item = Wall> {
         // A numbered week can begin in the year before its own.
         let margin = if self.rule.by_week_no.is_empty() { 0 } else { 7 * DAY };
-        let rule =
-            IcalRecurRule { until: Some(IcalRecurDateTime::from_seconds(to + margin)), ..self.rule.clone() };
-        let mut instances = IcalRecurExpand::new(rule, IcalRecurDateTime::from_seconds(self.start));
-        instances.skip_to(IcalRecurDateTime::from_seconds(from));
-        instances.map(|instance| instance.seconds()).take_while(move |&instance| instance <= to)
+        let rule = IcalRecurRule {
+            until: Some(IcalRecurDateTime::from_seconds((to + margin).0)),
+            ..self.rule.clone()
+        };
+        let mut instances = IcalRecurExpand::new(rule, IcalRecurDateTime::from_seconds(self.start.0));
+        instances.skip_to(IcalRecurDateTime::from_seconds(from.0));
+        instances.map(|instance| Wall(instance.seconds())).take_while(move |&instance| instance <= to)
     }
 }
 
@@ -136,7 +138,7 @@ pub fn changes_of_windows_zone(name: &str) -> Option<Vec<Change>> {
     Some(
         changes
             .iter()
-            .map(|c| Change { wall: c.local.seconds(), from: c.from.into(), to: c.to.into() })
+            .map(|c| Change { wall: Wall(c.local.seconds()), from: c.from.into(), to: c.to.into() })
             .collect(),
     )
 }

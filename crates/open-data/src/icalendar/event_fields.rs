@@ -27,7 +27,7 @@ pub struct Series<'a, 'text> {
 }
 
 pub fn read(part: &Component, timing: &Timing, series: &Series) -> Event {
-    let (start, end) = timing.instance(0, 0).moments();
+    let (start, end) = timing.own_instance().moments();
     let participant = |line| participant(line, &series.origin.shelf.owner_addresses);
     let statuses = [
         ("CONFIRMED", EventStatus::Confirmed),

@@ -8,7 +8,7 @@ use homeport_core::source::Edit;
 use homeport_core::time::{Moment, Window, zone_named};
 use jiff::tz::TimeZone;
 
-use super::clock::{Clock, DAY, civil, timestamp};
+use super::clock::{DAY, Stamp, Wall, civil, timestamp};
 use super::rule::Rule;
 use super::{Events, Todos};
 use crate::library::Library;
@@ -49,17 +49,17 @@ fn invent(random: &mut Rng, kind: &str, uid: usize) -> String {
         ])
         .unwrap();
     let unit = if form == "%Y%m%d" { DAY } else { 3600 };
-    let line = |name: &str, wall: i64| format!("{name}{parameter}:{}\r\n", civil(wall).strftime(form));
+    let line = |name: &str, wall: Wall| format!("{name}{parameter}:{}\r\n", civil(wall).strftime(form));
     let pattern = random.choice(RULES).unwrap();
     let near = NEW_YEAR_2027 + random.i64(55..95) * DAY + random.choice([9000, 36_000, 84_600]).unwrap();
     let count = random.usize(4..20);
-    let walls = Rule::new(pattern, &Clock::Utc.stamp(near)).unwrap().instances(i64::MAX, count + 1).unwrap();
+    let walls = Rule::new(pattern, &Stamp::utc(near)).unwrap().instances(Wall::MAX, count + 1).unwrap();
     let walls = &walls[1..];
     let end = match random.bool() {
         true => format!("COUNT={count}"),
         false => format!("UNTIL={}", civil(walls[count - 1]).strftime("%Y%m%d")),
     };
-    let part = |title: &str, start: i64, more: &str, random: &mut Rng| {
+    let part = |title: &str, start: Wall, more: &str, random: &mut Rng| {
         let end = match kind {
             "VTODO" => line("DUE", start),
             _ if random.bool() => line("DTEND", start + 2 * unit),
@@ -232,7 +232,7 @@ fn a_moved_series_keeps_its_exceptions_in_their_places() {
         let start = before[0].start.start(&home()).as_second() + trial.random.i64(-40..40) * 3600;
         let times = match trial.random.bool() {
             true => (Moment::At(timestamp(start)), Moment::At(timestamp(start + 2700))),
-            false => (Moment::Day(civil(start).date()), Moment::Day(civil(start).date())),
+            false => (Moment::Day(civil(Wall(start)).date()), Moment::Day(civil(Wall(start)).date())),
         };
         let time_zone = trial.random.bool().then(|| "Asia/Tokyo".to_owned());
         match trial

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use homeport_core::{Error, Result};
 
-use super::clock::{Clock, DAY, EARLIEST, LATEST, Length, Point, Stamp, format_offset};
+use super::clock::{Clock, DAY, Length, Point, Stamp, Wall, format_offset};
 use super::component::Component;
 use super::draft::Draft;
 use super::engine::{Budget, OutOfBudget};
@@ -108,7 +108,7 @@ pub fn start_from(draft: &mut Draft, slot: Point, keep: impl Fn(&Component) -> b
     // The slot may be a listed date, and the rule keeps its rhythm only if it starts on an instance of its own.
     let mut next = None;
     if let Some(rule) = sole_rule(&schedule)? {
-        rule.walk(clock.walls_around(slot).0..=LATEST, &mut Budget::for_one_series(), |wall| {
+        rule.walk(clock.walls_around(slot).0..=Wall::MAX, &mut Budget::for_one_series(), |wall| {
             next = Some(wall).filter(|&wall| clock.point(wall) >= slot);
             if next.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
@@ -170,7 +170,7 @@ pub fn set_times(part: &mut Component, start: &Stamp, end: Point, zones: &Zones)
     }
     let has_end = part.line(end_name).is_some();
     let stated = Timing::read(part, zones).ok().flatten();
-    let is_right = stated.is_some_and(|timing| timing.instance(0, 0).end == end);
+    let is_right = stated.is_some_and(|timing| timing.own_instance().end == end);
     if has_end {
         set_stamp(part, end_name, &end_stamp);
     } else if part.line("DURATION").is_some() {
@@ -218,7 +218,7 @@ fn carry_range(draft: &mut Draft, schedule: &Schedule, from: Point) {
 /// Excluded and overridden instances count, as they do for COUNT.
 fn count_before(rule: &Rule, slot: Point) -> Result<u32> {
     let mut count = 0;
-    rule.walk(EARLIEST..=rule.clock().walls_around(slot).1, &mut Budget::for_one_series(), |wall| {
+    rule.walk(Wall::MIN..=rule.clock().walls_around(slot).1, &mut Budget::for_one_series(), |wall| {
         count += u32::from(rule.clock().point(wall) < slot);
         ControlFlow::Continue(())
     })?;

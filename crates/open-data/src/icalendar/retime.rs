@@ -6,7 +6,7 @@ use homeport_core::recurrence::Recurrence;
 use homeport_core::time::Moment;
 use homeport_core::{Error, Result};
 
-use super::clock::{Clock, DAY, LATEST, Length, Point, Stamp, Wall, midnight};
+use super::clock::{Clock, DAY, Length, Point, Stamp, Wall, midnight};
 use super::draft::Draft;
 use super::reshape::{
     edit_rule, instance_at, move_start, set_stamp, set_times, slot_line, sole_rule, start_from,
@@ -69,7 +69,7 @@ pub fn move_start_only(draft: &mut Draft, moved: &Timing) -> Result<()> {
         let until = until_on(&moved.start.clock, until, schedule.clock());
         edit_rule(&mut draft.parts[0], |text| text.end_at(until, &moved.start.clock));
     }
-    let shift = moved.start.wall.rem_euclid(DAY) - schedule.anchor.wall.rem_euclid(DAY);
+    let shift = moved.start.wall.seconds_into_day() - schedule.anchor.wall.seconds_into_day();
     move_exceptions(draft, &schedule, moved, |slot| schedule.wall_of(slot) + shift, None);
     Ok(())
 }
@@ -121,13 +121,13 @@ fn moved_rule(stored: &RuleText, rule: &Rule, from: &Stamp, to: &Stamp) -> Resul
         text.end_at(until_on(&to.clock, until, &from.clock), &to.clock);
     }
     // An end too far off to count up to is as good as none.
-    let Ok(count) = rule.instances(LATEST, usize::MAX).map(|instances| instances.len()) else {
+    let Ok(count) = rule.instances(Wall::MAX, usize::MAX).map(|instances| instances.len()) else {
         return Ok(text);
     };
-    if text.bind(to)?.instances(LATEST, count + 1)?.len() != count {
+    if text.bind(to)?.instances(Wall::MAX, count + 1)?.len() != count {
         let mut endless = text.clone();
         endless.remove(&["UNTIL"]);
-        if let Some(&last) = endless.bind(to)?.instances(LATEST, count)?.last() {
+        if let Some(&last) = endless.bind(to)?.instances(Wall::MAX, count)?.last() {
             text.end_at(to.clock.point(last), &to.clock);
         }
     }
@@ -148,7 +148,7 @@ fn corresponding_instances(schedule: &Schedule, old: &Rule, new: &Rule) -> Resul
         return Ok(HashMap::new());
     };
     let old_walls = old.instances(schedule.clock().walls_around(last).1, usize::MAX)?;
-    let new_walls = new.instances(LATEST, old_walls.len())?;
+    let new_walls = new.instances(Wall::MAX, old_walls.len())?;
     Ok(old_walls.into_iter().map(|wall| schedule.clock().point(wall)).zip(new_walls).collect())
 }
 

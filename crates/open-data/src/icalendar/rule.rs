@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 
 use parking_lot::Mutex;
 
-use super::clock::{Clock, DAY, EARLIEST, LATEST, Point, Stamp, Wall, Written};
+use super::clock::{Clock, DAY, Point, Stamp, Wall, Written};
 use super::engine::{Budget, OutOfBudget, Pattern};
 use super::rule_text::RuleText;
 
@@ -35,7 +35,7 @@ impl Rule {
         let until = text.get("UNTIL").map(|until| Written::parse(until).ok_or("has a malformed UNTIL"));
         let until = until.transpose()?.map(|until| match until {
             Written::Date(day) => start.clock.point(day + DAY - 1),
-            Written::Utc(instant) if !start.clock.is_days() => instant,
+            Written::Utc(wall) if !start.clock.is_days() => Clock::Utc.point(wall),
             Written::Utc(wall) | Written::Local(wall) => start.clock.point(wall),
         });
         text.remove(&["COUNT", "UNTIL"]);
@@ -46,8 +46,8 @@ impl Rule {
         // The start is the first instance, whether or not the pattern gives it.
         let counted = match (count, pattern.even_stride()) {
             (Some(count), Some(stride)) => {
-                let through = start.wall.saturating_add(stride.saturating_mul(i64::from(count) - 1));
-                Counted { through: through.min(LATEST), instances: count }
+                let through = start.wall + stride.saturating_mul(i64::from(count) - 1);
+                Counted { through: through.min(Wall::MAX), instances: count }
             }
             _ => Counted { through: start.wall, instances: 1 },
         };
@@ -65,14 +65,14 @@ impl Rule {
     /// No instance comes after this, as far as is known without a walk.
     pub fn horizon(&self) -> Wall {
         let counted = self.counted.lock();
-        let by_count = if self.count == Some(counted.instances) { counted.through } else { LATEST };
+        let by_count = if self.count == Some(counted.instances) { counted.through } else { Wall::MAX };
         self.until.map_or(by_count, |until| by_count.min(self.clock().walls_around(until).1))
     }
 
     /// Whether the pattern itself gives the start, as RFC 5545 asks but does not demand.
     pub fn gives_its_start(&self) -> bool {
         let mut found = false;
-        let walked = self.pattern.walk(EARLIEST..=self.start.wall, &mut Budget::for_one_series(), |_| {
+        let walked = self.pattern.walk(Wall::MIN..=self.start.wall, &mut Budget::for_one_series(), |_| {
             found = true;
             ControlFlow::Break(())
         });
@@ -91,7 +91,8 @@ impl Rule {
             return Ok(());
         }
         let mut visit = |wall: Wall| match self.until {
-            Some(until) if wall > until - 2 * DAY && self.clock().point(wall) > until => {
+            // No zone is two days from UTC, so the slow conversion is needed only near the end.
+            Some(until) if wall.0 > until.0 - 2 * DAY && self.clock().point(wall) > until => {
                 ControlFlow::Continue(())
             }
             _ => visit(wall),
@@ -127,7 +128,7 @@ impl Rule {
     /// The first `limit` instances, or fewer if the rule or `through` comes first.
     pub fn instances(&self, through: Wall, limit: usize) -> Result<Vec<Wall>, OutOfBudget> {
         let mut instances = Vec::new();
-        self.walk(EARLIEST..=through, &mut Budget::for_one_series(), |wall| {
+        self.walk(Wall::MIN..=through, &mut Budget::for_one_series(), |wall| {
             instances.push(wall);
             if instances.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;

@@ -7,7 +7,7 @@ use homeport_core::recurrence::{DayOfWeek, Frequency, Recurrence, RecurrenceEnd,
 use homeport_core::time::Moment;
 use homeport_core::{Error, Result};
 
-use super::clock::{Clock, DAY, LATEST, Point, Stamp, Wall, civil, midnight, wall_of};
+use super::clock::{Clock, DAY, Point, Stamp, Wall, civil, midnight, wall_of};
 use super::component::Component;
 use super::rule::Rule;
 use super::schedule::Schedule;
@@ -64,7 +64,7 @@ impl RuleText {
         let rule = text.bind(start)?;
         if rule.count.is_some()
             && !rule.gives_its_start()
-            && let Ok([.., last]) = rule.instances(LATEST, usize::MAX).as_deref()
+            && let Ok([.., last]) = rule.instances(Wall::MAX, usize::MAX).as_deref()
         {
             text.end_at(start.clock.point(*last), &start.clock);
         }
@@ -109,7 +109,7 @@ impl RuleText {
     pub fn end_at(&mut self, last: Point, clock: &Clock) {
         self.remove(&["COUNT"]);
         let until = match clock {
-            Clock::Zoned(_) => Clock::Utc.format(last),
+            Clock::Zoned(_) => Clock::Utc.format(Clock::Utc.wall(last)),
             _ => clock.format(clock.wall(last)),
         };
         self.set("UNTIL", until);

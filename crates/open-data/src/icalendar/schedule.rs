@@ -55,9 +55,17 @@ impl Timing {
         };
         if start.clock.is_days() {
             let least = if is_todo { 0 } else { DAY };
-            length = Length::between(0, midnight(length.nominal_seconds() + DAY - 1).max(least));
+            length = Length {
+                days: 0,
+                seconds: ((length.nominal_seconds() + DAY - 1).div_euclid(DAY) * DAY).max(least),
+            };
         }
         Ok(Some(Timing { start, length }))
+    }
+
+    /// The one instance that the component states by itself, whatever series it is in.
+    pub fn own_instance(&self) -> Instance<'_> {
+        self.instance(0, self.start.point())
     }
 
     pub fn instance(&self, part: usize, slot: Point) -> Instance<'_> {
@@ -212,12 +220,14 @@ impl Schedule {
 
     /// Instants between which every instance and slot lies, with room to spare.
     pub fn span(&self) -> (i64, i64) {
-        let slots = [self.anchor.wall].into_iter().chain(self.rules.iter().map(Rule::horizon));
-        let slots = slots.chain(self.listed.keys().chain(self.overrides.keys()).copied());
+        // Readings and points differ by less than the room that is added, so bare seconds will do.
+        let walls = [self.anchor.wall].into_iter().chain(self.rules.iter().map(Rule::horizon));
+        let points = self.listed.keys().chain(self.overrides.keys());
+        let slots = walls.map(|wall| wall.0).chain(points.map(|point| point.0));
         let (first, last) =
             slots.fold((LATEST, EARLIEST), |(first, last), slot| (first.min(slot), last.max(slot)));
         let moves =
-            self.overrides.iter().map(|(slot, o)| (o.timing.start.wall - slot).abs()).max().unwrap_or(0);
+            self.overrides.iter().map(|(slot, o)| (o.timing.start.wall.0 - slot.0).abs()).max().unwrap_or(0);
         let own_lengths = self.overrides.values().map(|o| o.timing.length);
         let lengths = own_lengths.chain(self.listed.values().flatten().copied());
         let lengths = lengths.chain(self.master.iter().map(|master| master.length));
@@ -248,14 +258,14 @@ impl Schedule {
         let mut outcome = Ok(());
         for stretch in 0..=self.ranges.len() {
             let first = stretch.checked_sub(1).map(|index| self.ranges[index]);
-            let last = self.ranges.get(stretch).map_or(LATEST, |next| next - 1);
+            let last = self.ranges.get(stretch).map_or(Point::MAX, |&next| next - 1);
             let timing = first.map_or(master, |slot| &self.overrides[&slot].timing);
             let shift = first.map_or(0, |slot| self.shift_of(slot, timing));
             let length = timing.length.nominal_seconds().max(longest_listed.unwrap_or(0));
             let is_exact = first.is_none() && timing.length.days == 0 && longest_listed.is_none();
             let slack = if is_exact { 0 } else { 2 * DAY };
             let range =
-                first.unwrap_or(EARLIEST).max(from - shift - length - slack)..=last.min(to - shift + slack);
+                first.unwrap_or(Point::MIN).max(from - shift - length - slack)..=last.min(to - shift + slack);
             outcome = outcome.and_then(|()| self.slots(range, usize::MAX, budget, &mut slots));
         }
         let unedited = slots.into_iter().filter(|slot| !self.overrides.contains_key(slot));
@@ -295,7 +305,7 @@ impl Schedule {
         });
         let mut ruled_out = BTreeSet::new();
         for rule in &self.excluding_rules {
-            let last = slots.iter().max().map_or(EARLIEST, |&last| clock.walls_around(last).1);
+            let last = slots.iter().max().map_or(Wall::MIN, |&last| clock.walls_around(last).1);
             outcome = outcome.and(rule.walk(*walls.start()..=last, budget, |wall| {
                 ruled_out
                     .extend((wall != self.anchor.wall || rule.gives_its_start()).then(|| clock.point(wall)));
@@ -317,13 +327,13 @@ impl Schedule {
         // Every to-do is asked for its first slot as it loads, so a rule that gives none must cost little.
         let exceptions = (self.excluded.len() + self.overrides.len()) as i64;
         let mut budget =
-            if from == EARLIEST { Budget(20_000 + 500 * exceptions) } else { Budget::for_one_series() };
-        let _ = self.slots(from..=LATEST, self.overrides.len() + 1, &mut budget, &mut slots);
+            if from == Point::MIN { Budget(20_000 + 500 * exceptions) } else { Budget::for_one_series() };
+        let _ = self.slots(from..=Point::MAX, self.overrides.len() + 1, &mut budget, &mut slots);
         slots.into_iter().find(|&slot| wanted(slot))
     }
 
     pub fn first_slot(&self) -> Option<Point> {
-        self.next_slot(EARLIEST, |_| true)
+        self.next_slot(Point::MIN, |_| true)
     }
 
     /// The instance in a slot that the series has.
@@ -348,7 +358,7 @@ impl Schedule {
     /// The reading that the series means for a slot, even on a day when the clock skips it.
     pub fn wall_of(&self, slot: Point) -> Wall {
         let wall = self.clock().wall(slot);
-        let usual = midnight(wall) + self.anchor.wall.rem_euclid(DAY);
+        let usual = midnight(wall) + self.anchor.wall.seconds_into_day();
         if self.clock().point(usual) == slot { usual } else { wall }
     }
 

@@ -14,7 +14,7 @@ use homeport_core::{Error, Result};
 use jiff::tz::TimeZone;
 
 use super::alarms;
-use super::clock::{Clock, EARLIEST, Length, Point};
+use super::clock::{Clock, Length, Point};
 use super::component::Component;
 use super::draft::{Draft, warnings};
 use super::reshape::{self, REPEAT_LINES, set_stamp};
@@ -59,7 +59,7 @@ impl Format for Todos {
         for part in draft.parts.iter().filter(|part| is_completed(part)) {
             let Some(slot) = part.value("RECURRENCE-ID") else { continue };
             let timing = Timing::read(part, &draft.zones).ok().flatten();
-            let due = timing.and_then(|timing| todo_fields::due(part, timing.instance(0, 0), true));
+            let due = timing.and_then(|timing| todo_fields::due(part, timing.own_instance(), true));
             reminders.push(Reminder {
                 id: format!("{}{OCCURRENCE_MARK}{slot}", origin.id),
                 ..read(part, due, None)
@@ -206,7 +206,7 @@ impl Todos {
             let schedule = draft.schedule()?;
             let names_days = !(recurrence.days_of_week.is_empty() && recurrence.days_of_month.is_empty());
             if let Some(Instance { clock, start, end, .. }) =
-                schedule.master.as_ref().map(|m| m.instance(0, 0))
+                schedule.master.as_ref().map(Timing::own_instance)
             {
                 // The rule gives starts, and the caller means due dates. In UTC they would drift in summer.
                 let is_zoned = !matches!(clock, Clock::Utc) || schedule.repeats();
@@ -235,7 +235,8 @@ impl Todos {
             && draft.master_mut().is_some()
             && draft.schedule().is_ok_and(|schedule| schedule.repeats())
         {
-            let length = Length::between(0, same_kind.map_or(0, |old| old.length.nominal_seconds()));
+            let seconds = same_kind.map_or(0, |old| old.length.nominal_seconds()).max(0);
+            let length = Length { days: 0, seconds };
             let start = clock.stamp(clock.wall(due.point() - length.seconds));
             return retime::move_start_only(draft, &Timing { start, length });
         }
@@ -268,11 +269,11 @@ fn clear_due(draft: &mut Draft) {
 
 /// The occurrence that stands for the to-do. There is none once overrides have completed them all.
 fn current<'a>(draft: &Draft, schedule: &'a Schedule) -> Option<Instance<'a>> {
-    let master = schedule.master.as_ref().map(|master| master.instance(0, master.start.point()));
+    let master = schedule.master.as_ref().map(Timing::own_instance);
     if master.is_some() && is_completed(&draft.parts[0]) {
         return master;
     }
-    match next_open(draft, schedule, EARLIEST) {
+    match next_open(draft, schedule, Point::MIN) {
         Some(slot) => schedule.at(slot),
         // Postponed past the end of its rule, it is still to be done.
         None => master.filter(|master| !schedule.overrides.contains_key(&master.slot)),
@@ -290,7 +291,7 @@ fn open_occurrence(draft: &Draft) -> Result<Option<(Point, usize)>> {
     let is_over = draft.parts[0].line("RECURRENCE-ID").is_none() && is_completed(&draft.parts[0]);
     let schedule = draft.examine()?.0.filter(|schedule| schedule.repeats() && !is_over);
     Ok(schedule.and_then(|schedule| {
-        let slot = next_open(draft, &schedule, EARLIEST)?;
+        let slot = next_open(draft, &schedule, Point::MIN)?;
         Some((slot, schedule.at(slot)?.part))
     }))
 }

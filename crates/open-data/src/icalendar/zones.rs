@@ -58,11 +58,12 @@ impl Zone {
         (!changes.is_empty()).then(|| Arc::new(Zone { name: name.to_owned(), rules: Rules::Listed(changes) }))
     }
 
-    pub fn offset(&self, instant: i64) -> i64 {
-        match &self.rules {
+    pub fn wall(&self, instant: i64) -> Wall {
+        let offset = match &self.rules {
             Rules::Database(zone) => zone.to_offset(timestamp(instant)).seconds().into(),
-            Rules::Listed(changes) => offset_after(changes, |change| change.wall - change.from <= instant),
-        }
+            Rules::Listed(changes) => offset_after(changes, |change| change.wall.0 - change.from <= instant),
+        };
+        Wall(instant) + offset
     }
 
     /// A repeated reading means its first instance, and a skipped one takes the offset before the jump.
@@ -70,7 +71,8 @@ impl Zone {
         match &self.rules {
             Rules::Database(zone) => local_instant(civil(wall), zone).as_second(),
             Rules::Listed(changes) => {
-                wall - offset_after(changes, |change| change.wall + (change.to - change.from).max(0) <= wall)
+                wall.0
+                    - offset_after(changes, |change| change.wall + (change.to - change.from).max(0) <= wall)
             }
         }
     }
@@ -197,7 +199,7 @@ pub fn define(name: &str, instant: i64) -> Option<Component> {
     for era in definition.children_mut() {
         let Some(rule) = era.value("RRULE") else { continue };
         let onset = Written::parse(era.value("DTSTART")?)?.wall();
-        let rule = Rule::new(rule, &Clock::Utc.stamp(onset.rem_euclid(DAY))).ok()?;
+        let rule = Rule::new(rule, &Stamp::utc(onset.seconds_into_day())).ok()?;
         if let [_, first] = rule.instances(onset, 2).ok()?[..] {
             era.set_value("DTSTART", Clock::Utc.format(first).trim_end_matches('Z'));
         }
