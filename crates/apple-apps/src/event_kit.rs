@@ -245,7 +245,7 @@ impl Item {
         changed.into_iter().flatten().chain(removed).chain(added).collect()
     }
 
-    /// For each thing that was to change, whether it took. Accounts tidy texts and rules and add default alarms,
+    /// For each thing that was to change, whether it was stored. Accounts tidy texts and rules and add default alarms,
     /// so this asks no more than they all honour.
     pub(crate) fn kept(&self, before: &Item, wanted: &Item) -> Vec<(&'static str, bool)> {
         let is_blank = |text: &Option<String>| text.as_ref().is_none_or(|text| text.trim().is_empty());

@@ -36,17 +36,18 @@ pub trait Restore {
         journal: &mut dyn Journal,
     ) -> Result<()>;
 
-    /// Whether `current` is the `earlier` state, which may say more, such as where in a file the thing lay.
+    /// Whether the thing is in its `earlier` state again. An earlier state may hold extra detail for the undo, such
+    /// as an offset in a file, which `current` lacks.
     fn is_back_at(&self, current: Option<&[u8]>, earlier: Option<&[u8]>) -> bool {
         current == earlier
     }
 
-    /// Whether `current` came of an unfinished write of `intended`, which a server may store in its own words.
+    /// Whether `current` is the result of our unfinished write of `intended`. A server may have reformatted it.
     fn resulted_from(&self, current: Option<&[u8]>, intended: Option<&[u8]>) -> bool {
         current == intended
     }
 
-    /// The same for keys whose states can change with one another's, such as those of one file's items.
+    /// A name that two keys share if a write to one can change the state of the other, as with the items of one file.
     fn conflict_group(&self, key: &str) -> String {
         key.to_owned()
     }

@@ -96,7 +96,7 @@ fn a_named_folder_that_is_missing_is_an_error_until_it_is_back() {
 }
 
 #[test]
-fn shelves_are_named_and_sorted_into_calendars_and_lists() {
+fn collections_are_named_and_sorted_into_calendars_and_lists() {
     let home = shared(&[
         ("férias/A.ICS", event("Beach")),
         ("tasks/a.ics", todo("Stamps")),

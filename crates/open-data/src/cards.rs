@@ -57,7 +57,7 @@ impl ContactSource for Library<Cards> {
     }
 
     fn delete_contact(&self, id: &str, journal: &mut dyn Journal) -> Result<()> {
-        self.retire(&self.open(id)?, None, journal)
+        self.delete_card(&self.open(id)?, None, journal)
     }
 
     fn merge_contacts(
@@ -75,7 +75,7 @@ impl ContactSource for Library<Cards> {
         let (united, _) = absorbed(filled, &others);
         let kept = self.save(&keep, &edited(&united, |draft| draft.apply(patch)), journal)?;
         for other in &others {
-            self.retire(other, Some(&keep.stored), journal)?;
+            self.delete_card(other, Some(&keep.stored), journal)?;
         }
         if self.get(&kept.id)?.is_some() {
             return Ok(kept);
@@ -90,8 +90,9 @@ impl ContactSource for Library<Cards> {
     fn lost_on_merge(&self, keep_id: &str, merge_ids: &[&str]) -> Result<Vec<String>> {
         let (keep, others) = (self.open(keep_id)?, self.open_all(merge_ids)?);
         let (_, mut lost) = absorbed(keep.text, &others);
-        for other in
-            others.iter().filter(|other| other.stored.address.shelf_id != keep.stored.address.shelf_id)
+        for other in others
+            .iter()
+            .filter(|other| other.stored.address.collection_id != keep.stored.address.collection_id)
         {
             lost.extend(self.groups_of(&other.stored)?.iter().map(|group| {
                 format!("membership of \"{}\", a group in another address book", group.item.contact.name)
@@ -113,22 +114,23 @@ impl Library<Cards> {
         Ok(self.replace(card, None, text, journal)?.item.contact.clone())
     }
 
-    /// Deletes a card. Its place in each group goes to `heir`, if that is in the same address book.
-    fn retire(
+    /// Deletes a card. Its membership of each group goes to `successor`, if that is in the same address book.
+    fn delete_card(
         &self,
         card: &Opened<Entry>,
-        heir: Option<&Stored<Entry>>,
+        successor: Option<&Stored<Entry>>,
         journal: &mut dyn Journal,
     ) -> Result<()> {
-        let heir =
-            heir.filter(|heir| heir.address.shelf_id == card.stored.address.shelf_id).map(|heir| &*heir.uid);
+        let successor = successor
+            .filter(|successor| successor.address.collection_id == card.stored.address.collection_id)
+            .map(|successor| &*successor.uid);
         let leaving = read::member_key(&card.stored.uid);
-        if heir.is_none_or(|uid| read::member_key(uid) != leaving) {
+        if successor.is_none_or(|uid| read::member_key(uid) != leaving) {
             for group in self.groups_of(&card.stored)? {
                 let group = self.open(&group.id)?;
                 self.save(
                     &group,
-                    &edited(&group.text, |draft| draft.replace_member(&leaving, heir)),
+                    &edited(&group.text, |draft| draft.replace_member(&leaving, successor)),
                     journal,
                 )?;
             }
@@ -140,7 +142,7 @@ impl Library<Cards> {
         let key = read::member_key(&card.uid);
         let mut groups = self.snapshot()?.items.group_cards.clone();
         groups.retain(|group| {
-            group.address.shelf_id == card.address.shelf_id
+            group.address.collection_id == card.address.collection_id
                 && group.item.members.as_ref().is_some_and(|members| members.contains(&key))
         });
         Ok(groups)

@@ -4,11 +4,11 @@
 
 #[cfg(test)]
 mod collection_tests;
+mod collections;
 mod encoding;
 mod ids;
 mod index;
 mod layout;
-mod shelves;
 mod splice;
 #[cfg(test)]
 mod tests;
@@ -23,7 +23,7 @@ use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
 
 use self::index::Index;
-use crate::store::{Address, Content, Shelf, Store};
+use crate::store::{Address, Content, Store, StoredCollection};
 
 pub struct Library<F: Format> {
     store: Box<dyn Store>,
@@ -50,7 +50,7 @@ pub struct Origin<'a> {
     pub id: &'a str,
     /// For an item without one, the UID that its first write gives it.
     pub uid: &'a str,
-    pub shelf: &'a Shelf,
+    pub collection: &'a StoredCollection,
     pub modified: Option<Timestamp>,
 }
 
@@ -59,9 +59,9 @@ pub struct Stored<T> {
     pub uid: String,
     pub address: Address,
     pub item: T,
-    slot: String,
+    local_id: String,
     digest: u64,
-    has_twin: bool,
+    has_duplicate: bool,
 }
 
 /// An item fresh from the disk or the server, to edit.

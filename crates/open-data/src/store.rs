@@ -31,7 +31,7 @@ pub trait Store: Send + Sync {
         Ok(None)
     }
 
-    /// Whether what is written may be stored in other words.
+    /// Whether the store may reformat what is written to it, as servers do.
     fn rewrites(&self) -> bool {
         false
     }
@@ -45,17 +45,17 @@ pub trait Store: Send + Sync {
 
     fn delete(&self, address: &Address, expected: &Version) -> Result<()>;
 
-    /// An unused id and the label for a new shelf that holds this store's content.
-    fn propose_shelf(&self, title: &str) -> Result<(String, Label)>;
+    /// An unused id and the properties for a new collection that holds this store's content.
+    fn propose_collection(&self, title: &str) -> Result<(String, Properties)>;
 
-    /// The shelf's label as it is now, or `None` if there is no such shelf.
-    fn label(&self, shelf_id: &str) -> Result<Option<Label>>;
+    /// The collection's properties as they are now, or `None` if there is no such collection.
+    fn properties(&self, collection_id: &str) -> Result<Option<Properties>>;
 
-    /// Makes the shelf, or gives an existing one this label.
-    fn put_shelf(&self, id: &str, label: &Label) -> Result<()>;
+    /// Makes the collection, or gives an existing one these properties.
+    fn put_collection(&self, id: &str, properties: &Properties) -> Result<()>;
 
     /// A conflict while it holds any resource.
-    fn delete_shelf(&self, id: &str) -> Result<()>;
+    fn delete_collection(&self, id: &str) -> Result<()>;
 }
 
 /// What a store holds, which decides file extensions and DAV collection types.
@@ -79,7 +79,7 @@ impl Content {
         if self == Content::Cards { "vcf" } else { "ics" }
     }
 
-    pub fn shelf_noun(self) -> &'static str {
+    pub fn collection_noun(self) -> &'static str {
         match self {
             Content::Events => "calendar",
             Content::Todos => "list",
@@ -87,11 +87,11 @@ impl Content {
         }
     }
 
-    fn label(self, title: &str) -> Label {
-        Label::from([(TITLE.into(), title.into()), (HOLDS.into(), self.component().into())])
+    fn properties(self, title: &str) -> Properties {
+        Properties::from([(TITLE.into(), title.into()), (HOLDS.into(), self.component().into())])
     }
 
-    /// What people and servers call the place for new items.
+    /// The title that people and servers usually give the default collection.
     pub fn usual_title(self) -> Option<&'static str> {
         match self {
             Content::Events => Some("Personal"),
@@ -109,11 +109,11 @@ impl Content {
     }
 }
 
-/// A shelf's own properties by name, exactly as stored, so that an undo puts the same bytes back.
-pub type Label = BTreeMap<String, Vec<u8>>;
+/// A collection's own properties by name, exactly as stored, so that an undo puts the same bytes back.
+pub type Properties = BTreeMap<String, Vec<u8>>;
 pub const TITLE: &str = "displayname";
 pub const COLOR: &str = "color";
-/// The components that a shelf is for, which tells an empty calendar from an empty list.
+/// The components that a collection is for, which tells an empty calendar from an empty list.
 const HOLDS: &str = ".holds";
 
 /// `#RRGGBB`, also from Apple's `#RRGGBBAA`.
@@ -137,7 +137,7 @@ pub(crate) fn unencodable(file: &str) -> Error {
 
 /// A calendar, list or address book.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Shelf {
+pub struct StoredCollection {
     pub id: String,
     /// What it is still known by after a rename, if that changes its id.
     pub lasting_id: Option<String>,
@@ -148,19 +148,19 @@ pub struct Shelf {
     pub account: String,
     pub kind: CollectionKind,
     pub writable: bool,
-    /// Whether the store names it as the place for new items.
+    /// Whether the store names it as the default.
     pub is_preferred: bool,
     /// When Homeport made it, if it did.
     pub made_at: Option<Timestamp>,
     pub purpose: Purpose,
-    /// A file lying directly in the folder is a shelf with just this resource, which takes new items too.
-    pub sole_resource: Option<String>,
+    /// A file lying directly in the folder is a collection with just this resource, which takes new items too.
+    pub single_file: Option<String>,
     pub sends_invitations: bool,
     /// The account owner's e-mail addresses, to recognise them among attendees.
     pub owner_addresses: Vec<String>,
 }
 
-/// What a shelf says that it is for.
+/// What a collection says that it is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     ThisContent,
@@ -183,7 +183,7 @@ impl Purpose {
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Address {
-    pub shelf_id: String,
+    pub collection_id: String,
     /// The file name, extension included.
     pub name: String,
 }
@@ -202,11 +202,12 @@ pub struct Resource {
 
 #[derive(Debug, Default)]
 pub struct Changes {
-    /// Every shelf, if any was added, removed or changed.
-    pub shelves: Option<Vec<Shelf>>,
+    /// Every collection, if any was added, removed or changed.
+    pub collections: Option<Vec<StoredCollection>>,
     pub written: Vec<Resource>,
-    /// Includes the resources of a shelf that is gone, and those that became unreadable.
+    /// Includes the resources of a collection that is gone, and those that became unreadable.
     pub removed: Vec<Address>,
-    /// All that hold now: unreadable files, or how old the copy is while the server is down. A `place` is a shelf id.
+    /// Every warning that applies now: unreadable files, or how old the copy is while the server is down. A `place`
+    /// is a collection id.
     pub warnings: Vec<Warning>,
 }

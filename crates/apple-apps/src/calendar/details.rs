@@ -180,7 +180,8 @@ impl StoredEvent {
         (day_of(self.start, mac_zone), day_of(last, mac_zone))
     }
 
-    /// Its place in a series, which is made of days or of instants whatever this occurrence has become.
+    /// Its original start. That is a day in an all-day series and an instant in a timed one, even if this
+    /// occurrence was changed to the other kind.
     pub(super) fn slot(&self, series_is_all_day: bool, mac_zone: &TimeZone) -> Moment {
         if series_is_all_day {
             day_of(self.occurrence_date, mac_zone)

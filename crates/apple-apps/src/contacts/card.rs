@@ -216,7 +216,8 @@ impl Card {
         texts.chain(lists).chain(others.into_iter().flatten()).collect()
     }
 
-    /// Whether a setter took. Accounts reformat numbers, relabel values and re-encode photos, so those are counted.
+    /// Whether a setter took effect. Accounts reformat numbers, relabel values and re-encode photos, so those are
+    /// counted.
     pub(super) fn kept(&self, setter: &CardSetter) -> (&'static str, bool) {
         match setter {
             CardSetter::Text(key, text) => ("names and job details", self.text(*key).trim() == text.trim()),

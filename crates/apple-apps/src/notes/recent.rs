@@ -27,7 +27,8 @@ pub struct Recent {
 struct ReadBack {
     written_at: Timestamp,
     note: Option<Shared<Note>>,
-    /// Straight after our own write. The HTML alone proves nothing: a list that became a checklist has the same.
+    /// The HTML straight after our own write. It cannot alone show that a note is untouched, since turning a list
+    /// into a checklist leaves it the same.
     html: Option<String>,
 }
 

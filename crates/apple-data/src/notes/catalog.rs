@@ -154,7 +154,7 @@ fn load_folders(reading: &Reading<'_>, columns: &Columns, store: &str) -> Result
     let stored: HashMap<i64, Stored> = rows.collect::<Result<_>>()?;
 
     // A folder whose ancestry is broken is left out: nobody can tell which rules would cover it.
-    let placed = |(&number, folder): (&i64, &Stored)| {
+    let with_path = |(&number, folder): (&i64, &Stored)| {
         let mut line = vec![folder];
         while let Some(parent) = line.last()?.parent {
             line.push(stored.get(&parent).filter(|_| line.len() < MAX_FOLDER_DEPTH)?);
@@ -169,7 +169,7 @@ fn load_folders(reading: &Reading<'_>, columns: &Columns, store: &str) -> Result
         };
         Some((number, folder))
     };
-    Ok(stored.iter().filter_map(placed).collect())
+    Ok(stored.iter().filter_map(with_path).collect())
 }
 
 // A value of the wrong type reads as absent, so that it costs one field of one row.

@@ -130,7 +130,7 @@ impl Marks {
             (self.superscript < 0, "<sub>", "</sub>"),
         ];
         let marks = marks.iter().filter(|(wanted, ..)| *wanted);
-        // A mark beside a space is not a mark.
+        // Markdown ignores an emphasis mark that has a space on its inner side.
         let words = text.trim();
         let (before, rest) = text.split_at(text.len() - text.trim_start().len());
         escape(before, line_break, out);

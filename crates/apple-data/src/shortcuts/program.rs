@@ -120,7 +120,7 @@ impl ShortcutsProgram {
     }
 }
 
-/// A timeout leaves nothing in doubt where the program only reads, or writes to scratch.
+/// For a run that only reads or writes scratch files, whose outcome after a timeout is therefore not unknown.
 fn changed_nothing(error: Error) -> Error {
     if error.kind() == ErrorKind::OutcomeUnknown { Error::unavailable(error.to_string()) } else { error }
 }

@@ -45,10 +45,10 @@ pub fn read(file: &mut (impl Read + Seek)) -> Option<Movie> {
     Some(movie)
 }
 
-/// The bytes at `place`, or as many of them as `max_bytes` allows.
-pub fn bytes_at(file: &mut (impl Read + Seek), place: &Range<u64>, max_bytes: u64) -> Option<Vec<u8>> {
-    let mut bytes = vec![0; place.end.checked_sub(place.start)?.min(max_bytes) as usize];
-    file.seek(SeekFrom::Start(place.start)).ok()?;
+/// The bytes at `range`, or as many of them as `max_bytes` allows.
+pub fn bytes_at(file: &mut (impl Read + Seek), range: &Range<u64>, max_bytes: u64) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; range.end.checked_sub(range.start)?.min(max_bytes) as usize];
+    file.seek(SeekFrom::Start(range.start)).ok()?;
     file.read_exact(&mut bytes).ok()?;
     Some(bytes)
 }
@@ -81,8 +81,8 @@ impl<F: Read + Seek> Walker<'_, F> {
     }
 
     fn header(&mut self, moov: Range<u64>) -> Option<(Option<Timestamp>, Option<f64>)> {
-        let place = self.child(moov, b"mvhd")?;
-        let header = bytes_at(self.file, &place, 32)?;
+        let range = self.child(moov, b"mvhd")?;
+        let header = bytes_at(self.file, &range, 32)?;
         let fields = if *header.first()? == 1 { [4..12, 20..24, 24..32] } else { [4..8, 12..16, 16..20] };
         let [created, scale, duration] = fields.map(|field| number(&header, field));
         // Writers that do not know the date leave zero, counted from 1904 or from 1970.

@@ -15,22 +15,22 @@ const SURELY_HAS_WORDS_BYTES: u64 = 2 << 10;
 
 /// `None` if the file holds no transcript, or a damaged or empty one.
 pub fn read(file: &mut (impl Read + Seek)) -> Option<Transcript> {
-    atoms::read(file)?.transcripts.iter().find_map(|place| read_at(file, place))
+    atoms::read(file)?.transcripts.iter().find_map(|range| read_at(file, range))
 }
 
 /// Spares a listing the parsing of every long transcript.
 pub(super) fn is_present(file: &mut (impl Read + Seek), movie: &Movie) -> bool {
-    movie.transcripts.iter().any(|place| {
-        (SURELY_HAS_WORDS_BYTES..=MAX_JSON_BYTES).contains(&(place.end - place.start))
-            || read_at(file, place).is_some()
+    movie.transcripts.iter().any(|range| {
+        (SURELY_HAS_WORDS_BYTES..=MAX_JSON_BYTES).contains(&(range.end - range.start))
+            || read_at(file, range).is_some()
     })
 }
 
-fn read_at(file: &mut (impl Read + Seek), place: &Range<u64>) -> Option<Transcript> {
-    if place.end - place.start > MAX_JSON_BYTES {
+fn read_at(file: &mut (impl Read + Seek), range: &Range<u64>) -> Option<Transcript> {
+    if range.end - range.start > MAX_JSON_BYTES {
         return None;
     }
-    let json = atoms::bytes_at(file, place, MAX_JSON_BYTES)?;
+    let json = atoms::bytes_at(file, range, MAX_JSON_BYTES)?;
     // The first value only, since an atom may be padded.
     parse(&serde_json::Deserializer::from_slice(&json).into_iter().next()?.ok()?)
 }
@@ -121,8 +121,8 @@ mod tests {
             }
             let kept = if random.bool() { bytes.len() } else { random.usize(..bytes.len()) };
             let damaged = &mut Cursor::new(&bytes[..kept]);
-            let places = atoms::read(damaged).unwrap_or_default().transcripts;
-            assert!(places.iter().all(|place| place.start <= place.end && place.end <= kept as u64));
+            let ranges = atoms::read(damaged).unwrap_or_default().transcripts;
+            assert!(ranges.iter().all(|range| range.start <= range.end && range.end <= kept as u64));
             assert!(read(damaged).is_none_or(|transcript| transcript.text.len() < JSON.len()));
         }
     }

@@ -84,7 +84,7 @@ impl Bodies {
         self.snapshot.clone()
     }
 
-    /// If not, the next search should load again even though nothing changed.
+    /// False if a note could not be read for a reason that may pass. The next search should then load again.
     pub fn is_complete(&self) -> bool {
         self.is_complete
     }

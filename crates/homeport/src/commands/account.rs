@@ -68,7 +68,7 @@ impl Account {
             let account = store::Account { url: url_for(&given.url, app).to_owned(), ..given.clone() };
             match Dav::new(account.clone(), content)?.probe() {
                 Ok(collections) => {
-                    let (count, noun) = (collections.len(), content.shelf_noun());
+                    let (count, noun) = (collections.len(), content.collection_noun());
                     added.push(format!(
                         "{name}: logged in, {count} {noun}{}",
                         if count == 1 { "" } else { "s" }

@@ -21,21 +21,21 @@ on_both_servers!(
 
 const POTTERY: [&str; 3] = ["02 Pottery", "09 Pottery", "16 Pottery"];
 
-struct Scene {
+struct Fixture {
     proxy: mock::Server,
     session: Session,
     home: Home,
     id: Value,
 }
 
-fn scene(server: &Server) -> Scene {
+fn fixture(server: &Server) -> Fixture {
     server.put("pottery.ics", &event("pottery", "Pottery", "RRULE:FREQ=WEEKLY;COUNT=3\r\n"));
     let port = server.port;
     let proxy = mock::Server::start(move |request| request.send_to(port));
     let home = home_for(&proxy.url);
     let mut session = home.session();
     let id = session.ok("calendar_query", march())["events"][0]["id"].clone();
-    Scene { proxy, session, home, id }
+    Fixture { proxy, session, home, id }
 }
 
 fn split(id: &Value) -> Value {
@@ -47,7 +47,7 @@ fn changes_pottery(request: &Request) -> bool {
 }
 
 fn a_concurrent_edit_is_never_overwritten(server: &mut Server) {
-    let (Scene { proxy, session, id, .. }, port) = (&mut scene(server), server.port);
+    let (Fixture { proxy, session, id, .. }, port) = (&mut fixture(server), server.port);
     let delete = json!({ "id": id, "span": "allEvents", "confirmDelete": true });
     for (title, tool, arguments) in
         [("Theirs", "calendar_update_event", split(id)), ("Again", "calendar_delete_event", delete)]
@@ -66,7 +66,7 @@ fn a_concurrent_edit_is_never_overwritten(server: &mut Server) {
 }
 
 fn a_write_builds_on_what_changed_since_the_last_read(server: &mut Server) {
-    let Scene { session, id, .. } = &mut scene(server);
+    let Fixture { session, id, .. } = &mut fixture(server);
     let alarm = "BEGIN:VALARM\r\nACTION:DISPLAY\r\nDESCRIPTION:Theirs\r\nTRIGGER:-PT5M\r\nEND:VALARM\r\n";
     server.put("pottery.ics", &event("pottery", "Pottery", alarm));
     let updated =
@@ -80,7 +80,7 @@ fn a_write_builds_on_what_changed_since_the_last_read(server: &mut Server) {
 }
 
 fn a_split_that_is_refused_halfway_is_rolled_back(server: &mut Server) {
-    let (Scene { proxy, session, home, id }, port) = (&mut scene(server), server.port);
+    let (Fixture { proxy, session, home, id }, port) = (&mut fixture(server), server.port);
     proxy.follow(
         move |request| if changes_pottery(request) { response(507, "") } else { request.send_to(port) },
     );
@@ -91,7 +91,7 @@ fn a_split_that_is_refused_halfway_is_rolled_back(server: &mut Server) {
 }
 
 fn a_split_cut_off_by_a_dying_server_is_rolled_back_once_it_is_up(server: &mut Server) {
-    let (Scene { proxy, session, home, id }, port) = (&mut scene(server), server.port);
+    let (Fixture { proxy, session, home, id }, port) = (&mut fixture(server), server.port);
     for (fatal_write, is_stored) in [(0, true), (1, false), (1, true)] {
         let mut is_dead = false;
         proxy.follow(move |request| {
@@ -134,7 +134,7 @@ fn reads_give_their_age_and_writes_fail_while_the_server_is_down(server: &mut Se
 }
 
 fn an_expired_sync_token_starts_over(server: &mut Server) {
-    let (Scene { proxy, session, .. }, port) = (&mut scene(server), server.port);
+    let (Fixture { proxy, session, .. }, port) = (&mut fixture(server), server.port);
     let has_token = |request: &Request| {
         request.body.contains("<d:sync-token>") && !request.body.contains("token></d:sync-token")
     };
@@ -158,7 +158,7 @@ fn an_expired_sync_token_starts_over(server: &mut Server) {
 }
 
 fn a_server_without_reports_is_read_by_etags(server: &mut Server) {
-    let (Scene { proxy, session, .. }, port) = (&mut scene(server), server.port);
+    let (Fixture { proxy, session, .. }, port) = (&mut fixture(server), server.port);
     proxy.follow(
         move |request| if request.method == "REPORT" { response(501, "") } else { request.send_to(port) },
     );
@@ -178,7 +178,7 @@ fn replace_pottery(server: &Server, session: &mut Session) {
 }
 
 fn a_busy_server_gets_a_write_once(server: &mut Server) {
-    let (Scene { proxy, session, home, .. }, port) = (&mut scene(server), server.port);
+    let (Fixture { proxy, session, home, .. }, port) = (&mut fixture(server), server.port);
     let mut refusals = vec![response(503, ""), response_with(429, "Retry-After: 1\r\n", "")];
     proxy.follow(move |request| {
         let refusal = (request.method == "PUT").then(|| refusals.pop());
@@ -193,7 +193,7 @@ fn a_busy_server_gets_a_write_once(server: &mut Server) {
 #[ignore = "needs Xandikos"]
 fn an_event_moves_on_a_server_that_holds_each_uid_once() {
     let server = Server::start(Kind::Xandikos);
-    let (Scene { proxy, session, home, id }, port) = (&mut scene(&server), server.port);
+    let (Fixture { proxy, session, home, id }, port) = (&mut fixture(&server), server.port);
     session.ok("calendar_calendars", json!({ "action": "create", "name": "Crafts" }));
     let taken = r#"<error xmlns="DAV:"><no-uid-conflict xmlns="urn:ietf:params:xml:ns:caldav"/></error>"#;
     let mut is_freed = false;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde_json::{Value, json};
 
-use crate::icalendar::support::Desk;
+use crate::icalendar::support::Fixture;
 
 /// An instant in UTC, or a date, moved on by `days`.
 fn plain(moment: &Value, days: i64) -> String {
@@ -36,9 +36,9 @@ fn public_calendars_give_their_expected_occurrences() {
         serde_json::from_slice(&std::fs::read(samples.join("expected.json")).unwrap()).unwrap();
     assert_eq!(expected.as_object().unwrap().len(), 66);
     for (file, expected) in expected.as_object().unwrap() {
-        let mut desk = Desk::new("UTC");
-        desk.save(file, std::fs::read(samples.join(file)).unwrap());
-        let found = desk.events(&text(&expected["start"]), &text(&expected["end"]));
+        let mut fixture = Fixture::new("UTC");
+        fixture.save(file, std::fs::read(samples.join(file)).unwrap());
+        let found = fixture.events(&text(&expected["start"]), &text(&expected["end"]));
         let row =
             |one: &Value, days| [plain(&one["start"], 0), plain(&one["end"], days), text(&one["title"])];
         let mut wanted = sorted(expected["occurrences"].as_array().unwrap().iter().map(|one| row(one, 0)));
@@ -55,7 +55,7 @@ fn public_calendars_give_their_expected_occurrences() {
 #[test]
 #[ignore = "needs Python's icalendar and recurring-ical-events"]
 fn python_reads_what_is_written_alike() {
-    let mut desk = Desk::new("Europe/Lisbon");
+    let mut fixture = Fixture::new("Europe/Lisbon");
     let notes = format!("{}\nEND:VEVENT\n \"a\": b\\c;", "é".repeat(90));
     let rules = [
         json!({"frequency": "weekly", "count": 30}),
@@ -72,8 +72,8 @@ fn python_reads_what_is_written_alike() {
             if let Some(zone) = zone {
                 new["timeZone"] = json!(zone);
             }
-            let id = desk.create(new)["id"].clone();
-            let found = desk
+            let id = fixture.create(new)["id"].clone();
+            let found = fixture
                 .call("calendar_query", json!({"start": "2027-01-01", "end": "2027-12-31", "search": title}));
             let slot = |index: usize| &found["events"][index]["occurrenceDate"];
             let later = |index: usize| match slot(index).as_str().unwrap().parse::<Timestamp>() {
@@ -81,7 +81,7 @@ fn python_reads_what_is_written_alike() {
                 Err(_) => plain(slot(index), 1),
             };
             for index in [1, 6] {
-                desk.call(
+                fixture.call(
                     "calendar_delete_event",
                     json!({"id": id, "occurrenceDate": slot(index), "confirmDelete": true}),
                 );
@@ -93,30 +93,30 @@ fn python_reads_what_is_written_alike() {
                 json!({"occurrenceDate": slot(0), "span": "allEvents", "start": later(0)}),
             ] {
                 change["id"] = id.clone();
-                desk.call("calendar_update_event", change);
+                fixture.call("calendar_update_event", change);
             }
         }
     }
     for due in ["2027-03-25", "2027-03-25T09:00"] {
         let new =
             json!({"title": "Ferns; all, of\\them", "notes": notes, "due": due, "recurrence": rules[0]});
-        let id = desk.call("reminders_create", new)["created"]["id"].take();
-        desk.call("reminders_complete", json!({"id": id}));
+        let id = fixture.call("reminders_create", new)["created"]["id"].take();
+        fixture.call("reminders_complete", json!({"id": id}));
     }
 
     let python = required_variable("ICALENDAR_PYTHON");
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/icalendar/read_back.py");
-    let output = Command::new(python).arg(script).arg(desk.folder()).output().unwrap();
+    let output = Command::new(python).arg(script).arg(fixture.folder()).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let theirs: Value = serde_json::from_slice(&output.stdout).unwrap();
 
-    let events = desk.events("2027-01-01", "2027-12-31");
+    let events = fixture.events("2027-01-01", "2027-12-31");
     assert!(events.len() > 300);
     let row = |one: &Value| {
         [plain(&one["start"], 0), plain(&one["end"], 1), text(&one["title"]), text(&one["notes"])]
     };
     assert_eq!(json!(sorted(events.iter().map(row))), theirs["events"]);
-    let reminders = desk.call("reminders_query", json!({"status": "all"}));
+    let reminders = fixture.call("reminders_query", json!({"status": "all"}));
     let row = |one: &Value| {
         let status = if one["completed"] == true { "COMPLETED" } else { "NEEDS-ACTION" };
         [plain(&one["due"], 0), status.to_owned(), text(&one["title"]), text(&one["notes"])]

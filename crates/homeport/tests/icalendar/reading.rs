@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::icalendar::support::{Desk, calendar, event};
+use crate::icalendar::support::{Fixture, calendar, event};
 
 const BUDGET_REVIEW: &str =
     "SUMMARY:Budget review\nDTSTART:20270503T100000Z\nDURATION:PT1H\nRRULE:FREQ=WEEKLY;COUNT=3";
@@ -16,13 +16,13 @@ fn a_moved_occurrence_shows_once_where_it_went() {
             &format!("SUMMARY:Moved\nRECURRENCE-ID{slot}\nDTSTART:20270512T150000Z\nDURATION:PT1H"),
         );
         for parts in [format!("{master}{moved}"), format!("{moved}{master}")] {
-            let mut desk = Desk::holding("UTC", &parts);
+            let mut fixture = Fixture::holding("UTC", &parts);
             assert_eq!(
-                desk.starts("2027-05-01", "2027-05-31"),
+                fixture.starts("2027-05-01", "2027-05-31"),
                 ["05-03T10:00", "05-12T15:00", "05-17T10:00"]
             );
-            assert!(desk.starts("2027-05-10", "2027-05-10").is_empty());
-            assert_eq!(desk.starts("2027-05-12", "2027-05-12"), ["05-12T15:00"]);
+            assert!(fixture.starts("2027-05-10", "2027-05-10").is_empty());
+            assert_eq!(fixture.starts("2027-05-12", "2027-05-12"), ["05-12T15:00"]);
         }
     }
 }
@@ -65,10 +65,10 @@ fn times_and_rules_mean_what_the_standard_says() {
         )
     };
     let zones = zone("(UTC+05:45) Ours", "+0545") + &zone("America/Sao_Paulo", "-0200");
-    let mut desk = Desk::new("UTC");
+    let mut fixture = Fixture::new("UTC");
     for (lines, starts) in cases {
-        desk.save("a.ics", calendar(&(zones.clone() + &event("a", lines))));
-        assert_eq!(desk.starts("2027-01-01", "2027-12-31"), starts, "{lines}");
+        fixture.save("a.ics", calendar(&(zones.clone() + &event("a", lines))));
+        assert_eq!(fixture.starts("2027-01-01", "2027-12-31"), starts, "{lines}");
     }
 }
 
@@ -76,7 +76,7 @@ fn times_and_rules_mean_what_the_standard_says() {
 fn a_day_follows_the_wall_clock_and_a_floating_time_the_server() {
     let day = event("a", "DTSTART:20270327T120000\nDURATION:P1D");
     let hours = event("b", "DTSTART:20270327T120100\nDURATION:PT24H");
-    let events = Desk::holding("Europe/Berlin", &(day + &hours)).events("2027-03-28", "2027-03-28");
+    let events = Fixture::holding("Europe/Berlin", &(day + &hours)).events("2027-03-28", "2027-03-28");
     assert_eq!(events[0]["end"], "2027-03-28T12:00:00+02:00");
     assert_eq!(events[1]["end"], "2027-03-28T13:01:00+02:00");
 }
@@ -88,7 +88,7 @@ fn people_alarms_and_states_are_read() {
                  ATTENDEE;CUTYPE=ROOM;ROLE=OPT-PARTICIPANT;PARTSTAT=DECLINED:mailto:attic@example.org\n\
                  BEGIN:VALARM\nACTION:DISPLAY\nTRIGGER;RELATED=END:-PT5M\nEND:VALARM\n\
                  BEGIN:VALARM\nACTION:NONE\nTRIGGER;VALUE=DATE-TIME:19760401T005545Z\nEND:VALARM";
-    let found = &Desk::holding("UTC", &event("a", lines)).events("2027-05-03", "2027-05-03")[0];
+    let found = &Fixture::holding("UTC", &event("a", lines)).events("2027-05-03", "2027-05-03")[0];
     assert_eq!((&found["status"], &found["availability"]), (&json!("canceled"), &json!("unavailable")));
     assert_eq!(found["organizer"]["name"], "Reis; Ana: \"A\"");
     let room = &found["attendees"][0];
@@ -118,9 +118,9 @@ fn a_file_reads_alike_however_it_was_saved() {
         ("notepad.ics", utf16),
         ("folded.ics", folded_in_a_letter),
     ] {
-        let mut desk = Desk::new("UTC");
-        desk.save(name, bytes);
-        let found = desk.query("2027-05-01", "2027-05-31");
+        let mut fixture = Fixture::new("UTC");
+        fixture.save(name, bytes);
+        let found = fixture.query("2027-05-01", "2027-05-31");
         assert_eq!(
             (&found["events"][0]["title"], &found["count"]),
             (&json!("Révision"), &json!(3)),
@@ -129,11 +129,11 @@ fn a_file_reads_alike_however_it_was_saved() {
         assert!(found.get("warnings").is_none(), "{name}: {found}");
 
         let id = &found["events"][0]["id"];
-        desk.call(
+        fixture.call(
             "calendar_delete_event",
             json!({"id": id, "occurrenceDate": "2027-05-10", "confirmDelete": true}),
         );
-        assert_eq!(desk.starts("2027-05-01", "2027-05-31"), ["05-03T10:00", "05-17T10:00"], "{name}");
+        assert_eq!(fixture.starts("2027-05-01", "2027-05-31"), ["05-03T10:00", "05-17T10:00"], "{name}");
     }
 }
 
@@ -151,9 +151,9 @@ fn what_is_broken_costs_only_itself_and_is_named() {
         ("DTSTART;TZID=Mars/Olympus:20270504T100000".to_owned(), true, "Mars/Olympus"),
         (format!("{start}\nSUMMARY:Caf~"), true, "UTF-8"),
     ] {
-        let mut desk = Desk::new("UTC");
+        let mut fixture = Fixture::new("UTC");
         let text = calendar(&(event("bad", &lines) + &event("good", BUDGET_REVIEW)));
-        desk.save(
+        fixture.save(
             "mixed.ics",
             "\u{FEFF}"
                 .bytes()
@@ -161,7 +161,7 @@ fn what_is_broken_costs_only_itself_and_is_named() {
                 .map(|byte| if byte == b'~' { 0xE9 } else { byte })
                 .collect::<Vec<_>>(),
         );
-        let found = desk.query("2027-05-01", "2027-05-31");
+        let found = fixture.query("2027-05-01", "2027-05-31");
         assert_eq!(found["count"], 3 + u8::from(is_served), "{named}");
         let warnings = found["warnings"].to_string();
         assert!(warnings.contains("mixed.ics") && warnings.contains(named), "{named}: {warnings}");
@@ -181,17 +181,17 @@ fn rules_that_never_yield_or_never_rest_cannot_crowd_out_an_ordinary_one() {
     ];
     let hostile = (0..3_000)
         .map(|n| event(&n.to_string(), &format!("DTSTART:19700101T000000Z\nRRULE:{}", rules[n % 6])));
-    let mut desk = Desk::holding("UTC", &hostile.collect::<String>());
-    desk.save("b.ics", calendar(&event("good", BUDGET_REVIEW)));
-    let found = desk.query("2027-05-10", "2027-05-16");
+    let mut fixture = Fixture::holding("UTC", &hostile.collect::<String>());
+    fixture.save("b.ics", calendar(&event("good", BUDGET_REVIEW)));
+    let found = fixture.query("2027-05-10", "2027-05-16");
     assert!(found["warnings"].to_string().contains("too dense"), "{}", found["warnings"]);
 
-    let ordinary =
-        desk.call("calendar_query", json!({"start": "2027-05-10", "end": "2027-05-16", "search": "budget"}));
+    let ordinary = fixture
+        .call("calendar_query", json!({"start": "2027-05-10", "end": "2027-05-16", "search": "budget"}));
     assert_eq!(ordinary["count"], 1);
-    desk.save("a.ics", calendar(&event("tick", "DTSTART:19700101T000000Z\nRRULE:FREQ=SECONDLY")));
+    fixture.save("a.ics", calendar(&event("tick", "DTSTART:19700101T000000Z\nRRULE:FREQ=SECONDLY")));
     assert_eq!(
-        desk.query("2027-05-10T12:00:00Z", "2027-05-10T12:00:10Z")["events"][0]["start"],
+        fixture.query("2027-05-10T12:00:00Z", "2027-05-10T12:00:10Z")["events"][0]["start"],
         "2027-05-10T12:00:00+00:00"
     );
 }

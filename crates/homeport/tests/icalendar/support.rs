@@ -5,23 +5,23 @@ use std::path::PathBuf;
 use homeport_testkit::{Home, Session, home};
 use serde_json::{Value, json};
 
-pub struct Desk {
+pub struct Fixture {
     session: Session,
     home: Home,
 }
 
-impl Desk {
-    pub fn new(zone: &str) -> Desk {
+impl Fixture {
+    pub fn new(zone: &str) -> Fixture {
         let home = home!();
         home.config(&format!("timezone = {zone:?}"));
-        Desk { session: home.session_with_owner(true), home }
+        Fixture { session: home.session_with_owner(true), home }
     }
 
-    pub fn holding(zone: &str, components: &str) -> Desk {
-        let desk = Desk::new(zone);
+    pub fn holding(zone: &str, components: &str) -> Fixture {
+        let fixture = Fixture::new(zone);
         let folder = if components.contains("BEGIN:VTODO") { "reminders" } else { "calendars" };
-        desk.home.write(&format!("{folder}/a.ics"), calendar(components));
-        desk
+        fixture.home.write(&format!("{folder}/a.ics"), calendar(components));
+        fixture
     }
 
     pub fn folder(&self) -> PathBuf {

@@ -12,12 +12,12 @@ use super::vocabulary::{Token, Vocabulary};
 
 /// From this chance of "no speech" on, the decoder may be making words out of noise.
 const DOUBTFUL: f32 = 0.3;
-/// From here on it is, unless it clearly hears a language.
+/// From this chance on, the window counts as noise unless a language is clearly detected.
 const NO_SPEECH: f32 = 0.6;
 const CLEAR_LANGUAGE: f32 = 0.85;
-/// What it makes up is a stock phrase or a loop, with fewer different tokens than this.
+/// Text that the decoder invents from noise is a stock phrase or a loop, with fewer distinct tokens than this.
 const SUBSTANTIAL_TOKENS: usize = 12;
-/// The mean logarithm of the chances of text that it is sure of.
+/// The mean log probability above which decoded text is trusted.
 const CONFIDENT: f32 = -0.8;
 const LATEST_FIRST_TICK: usize = 50;
 /// Room is left for the prompt.
@@ -51,7 +51,7 @@ pub enum Ending {
 #[derive(Clone)]
 pub struct Language {
     pub code: String,
-    /// A window changes the language only by being surer of another than this.
+    /// The language changes only if a window gives another one a probability above this.
     threshold: f32,
 }
 
@@ -149,7 +149,7 @@ fn choose(logits: &mut [f32], picks: &[Pick], vocabulary: &Vocabulary) -> Token 
     if odds_of_a_time > 1.0 { best(times) } else { other }
 }
 
-/// Where text starts to repeat itself, as a decoder that has lost the thread does and people do not.
+/// Where the text starts to loop, which is a sign that decoding has failed.
 fn loop_start(text: &[Token]) -> Option<usize> {
     const FEWEST_ROUNDS: usize = 5;
     const FEWEST_TOKENS: usize = 40;

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::published::{Pinned, Size};
 
-/// Of one request. Another takes over where it stopped, for as long as each gets further.
+/// The time limit of one request. Further requests resume the download for as long as each makes progress.
 const REQUEST_DEADLINE: Duration = Duration::from_secs(120);
 
 /// The model's folder.

@@ -20,7 +20,7 @@ const LEAD_IN: usize = TICKS_A_SECOND / 2;
 const OVERLAP: usize = 5 * TICKS_A_SECOND;
 /// How far before a window's end a gap between words is looked for.
 const EDGE: usize = 3 * TICKS_A_SECOND;
-/// No word takes this much sound.
+/// A word that seems longer than this has swallowed speech that the decoder skipped.
 const LONGEST_WORD: usize = 2 * TICKS_A_SECOND;
 
 pub fn transcribe(
@@ -45,7 +45,7 @@ pub fn transcribe(
             Some(first) if first > 2 * LEAD_IN => first - LEAD_IN,
             Some(_) => {
                 let model = model()?;
-                let mut decoder = model.network.hear(&spectrogram(window, model.mel_bands), observer)?;
+                let mut decoder = model.network.encode(&spectrogram(window, model.mel_bands), observer)?;
                 match decode(&mut *decoder, &model.vocabulary, &mut language, observer)? {
                     // It was only noise, so what the whole window gave stands.
                     None if is_shortened => continue,
@@ -65,7 +65,7 @@ pub fn transcribe(
                                 words.truncate(index);
                                 Ending::Continues(skipped.start)
                             }
-                            // This one did, so that part is heard again on its own.
+                            // This window already started there, so the skipped part is decoded again on its own.
                             Some((_, skipped)) if shortened_at != Some(position) => {
                                 (reach, shortened_at) =
                                     (skipped.end.max(EDGE + TICKS_A_SECOND) * TICK, Some(position));

@@ -13,7 +13,7 @@ pub const MAX_TOKENS: usize = 448;
 
 pub trait SpeechModel: Send + Sync {
     /// Encodes a window's spectrogram.
-    fn hear(&self, spectrogram: &[f32], observer: Observer<'_>) -> Result<Box<dyn Decoder + '_>>;
+    fn encode(&self, spectrogram: &[f32], observer: Observer<'_>) -> Result<Box<dyn Decoder + '_>>;
 }
 
 pub trait Decoder {
@@ -67,7 +67,7 @@ struct Norm<B: Backend> {
 }
 
 impl<B: Backend> SpeechModel for Network<B> {
-    fn hear(&self, spectrogram: &[f32], observer: Observer<'_>) -> Result<Box<dyn Decoder + '_>> {
+    fn encode(&self, spectrogram: &[f32], observer: Observer<'_>) -> Result<Box<dyn Decoder + '_>> {
         let backend = &self.backend;
         let bands = spectrogram.len() / (2 * WINDOW / TICK);
         let frames = backend.values(self.convolve(&self.convolutions[0], spectrogram, bands, 1)?)?;
@@ -81,9 +81,12 @@ impl<B: Backend> SpeechModel for Network<B> {
             state = backend.add(state, &backend.apply(&attention.output, &attended)?)?;
             state = self.feed_forward(feed_forward, state)?;
         }
-        let heard = self.normalize(&self.encoder_norm, &state)?;
-        let audio =
-            self.decoder.iter().map(|layer| self.memorize(&layer.to_audio, &heard)).collect::<Result<_>>()?;
+        let encoded = self.normalize(&self.encoder_norm, &state)?;
+        let audio = self
+            .decoder
+            .iter()
+            .map(|layer| self.memorize(&layer.to_audio, &encoded))
+            .collect::<Result<_>>()?;
         let text = self.decoder.iter().map(|_| None).collect();
         Ok(Box::new(Decoding { network: self, audio, text, position: 0 }))
     }

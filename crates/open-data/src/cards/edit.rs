@@ -67,12 +67,13 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Points a group's references to `leaving` at `heir`, once, or else drops them.
-    pub fn replace_member(&mut self, leaving: &str, heir: Option<&str>) {
+    /// Points a group's references to `leaving` at `successor`, once, or else drops them.
+    pub fn replace_member(&mut self, leaving: &str, successor: Option<&str>) {
         let members = read::members(self.card);
-        let mut heir = heir.filter(|uid| members.iter().all(|(_, key)| *key != read::member_key(uid)));
+        let mut successor =
+            successor.filter(|uid| members.iter().all(|(_, key)| *key != read::member_key(uid)));
         for (index, _) in members.into_iter().filter(|(_, key)| key == leaving) {
-            let line = heir.take().map(|uid| {
+            let line = successor.take().map(|uid| {
                 let reference = format!("urn:uuid:{}", uid.trim_start_matches("urn:uuid:"));
                 self.card.dialect.escaped_line(self.card.lines[index].name(), &reference)
             });

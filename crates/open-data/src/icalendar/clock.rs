@@ -206,7 +206,7 @@ impl Stamp {
     /// Where `other` falls on this start's clock. Files mix the forms, so each is taken for what it must mean.
     pub fn locate(&self, other: &Stamp) -> Point {
         match (&self.clock, &other.clock) {
-            // Some local midnight, told in UTC.
+            // This is a local midnight written in UTC, so the nearest date is meant.
             (Clock::Days(_), Clock::Utc) => self.clock.point(other.wall + DAY / 2),
             (Clock::Days(_), _) | (_, Clock::Floating(_)) => self.clock.point(other.wall),
             (_, Clock::Days(_)) => self.clock.point(other.wall + self.wall.seconds_into_day()),
@@ -215,7 +215,7 @@ impl Stamp {
     }
 }
 
-/// What a value's own characters say.
+/// A date or time value as parsed, before any TZID is applied.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Written {
     Date(Wall),

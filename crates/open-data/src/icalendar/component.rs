@@ -98,8 +98,8 @@ impl Component {
 
     /// Properties go before any child, as the grammar asks.
     pub fn add(&mut self, line: Line) {
-        let place = self.nodes.iter().position(|node| matches!(node, Node::Child(_)));
-        self.nodes.insert(place.unwrap_or(self.nodes.len()), Node::Line(line));
+        let position = self.nodes.iter().position(|node| matches!(node, Node::Child(_)));
+        self.nodes.insert(position.unwrap_or(self.nodes.len()), Node::Line(line));
     }
 
     /// Makes this the only line of its name.

@@ -221,14 +221,14 @@ pub fn warnings<'a, T: 'a>(problems: impl IntoIterator<Item = (&'a Stored<T>, &'
     let mut alike = BTreeMap::new();
     for (stored, problem) in problems {
         alike
-            .entry((&stored.address.shelf_id, problem))
+            .entry((&stored.address.collection_id, problem))
             .and_modify(|(_, more)| *more += 1)
             .or_insert((stored, 0));
     }
-    let warning = |((shelf_id, problem), (stored, more)): ((&String, &str), (&Stored<T>, usize))| {
+    let warning = |((collection_id, problem), (stored, more)): ((&String, &str), (&Stored<T>, usize))| {
         let (file, id) = (&stored.address.name, first_chars(&stored.id, 120));
         let more = if more > 0 { format!(" The same goes for {more} more.") } else { String::new() };
-        Warning { place: Some(shelf_id.clone()), text: format!("{file}, item {id}: {problem}.{more}") }
+        Warning { place: Some(collection_id.clone()), text: format!("{file}, item {id}: {problem}.{more}") }
     };
     alike.into_iter().map(warning).collect()
 }

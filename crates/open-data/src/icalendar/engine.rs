@@ -1,5 +1,5 @@
-//! The only user of ical-rs, which expands repeat patterns and knows zones by name. Its walks have no useful bound,
-//! so each is priced and paid for here before it starts.
+//! The only user of ical-rs, which expands repeat patterns and knows zones by name. An expansion can run almost
+//! without end, so its cost is estimated and taken from a [`Budget`] before it starts.
 
 use std::ops::{ControlFlow, RangeInclusive};
 

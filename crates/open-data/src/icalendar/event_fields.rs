@@ -28,7 +28,7 @@ pub struct Series<'a, 'text> {
 
 pub fn read(part: &Component, timing: &Timing, series: &Series) -> Event {
     let (start, end) = timing.own_instance().moments();
-    let participant = |line| participant(line, &series.origin.shelf.owner_addresses);
+    let participant = |line| participant(line, &series.origin.collection.owner_addresses);
     let statuses = [
         ("CONFIRMED", EventStatus::Confirmed),
         ("TENTATIVE", EventStatus::Tentative),
@@ -36,7 +36,7 @@ pub fn read(part: &Component, timing: &Timing, series: &Series) -> Event {
     ];
     Event {
         id: series.origin.id.to_owned(),
-        calendar_id: series.origin.shelf.id.clone(),
+        calendar_id: series.origin.collection.id.clone(),
         title: part.text("SUMMARY").unwrap_or_default(),
         start,
         end,

@@ -84,7 +84,7 @@ impl Entry {
 
 pub struct Index {
     entries: Vec<Arc<Stored<Entry>>>,
-    /// Side by side, so that a query passes over 100,000 in well under a millisecond and a write sorts nothing.
+    /// One for each entry, in a flat array: a query scans 100,000 in under a millisecond, and nothing needs sorting.
     outlines: Vec<Outline>,
     /// Each calendar's id, with its stretch of the entries.
     calendars: Vec<(String, Range<usize>)>,
@@ -104,7 +104,7 @@ impl Index {
         let (mut outlines, mut problems) = (Vec::with_capacity(entries.len()), Vec::new());
         let mut calendars: Vec<(String, Range<usize>)> = Vec::new();
         for (position, stored) in entries.iter().enumerate() {
-            let (entry, calendar_id) = (&stored.item, &stored.address.shelf_id);
+            let (entry, calendar_id) = (&stored.item, &stored.address.collection_id);
             let only_event = if let [only] = &*entry.events { only.clone() } else { None };
             outlines.push(Outline { span: entry.span, only_event });
             problems.extend(entry.problems.iter().map(|problem| (&**stored, problem.as_str())));

@@ -14,7 +14,7 @@ use super::draft::{Draft, warnings};
 use super::event_fields;
 use super::event_index::{Entry, Index};
 use super::reshape::{self, set_stamp, set_times};
-use super::retime::{self, Placement, first_slot};
+use super::retime::{self, NewTimes, first_slot};
 use super::schedule::Schedule;
 use super::zones::KnownZones;
 use crate::library::{Format, Library, Origin, Stored};
@@ -97,9 +97,9 @@ impl CalendarSource for Library<Events> {
                 reshape::start_from(&mut later, slot, |_| false)?;
                 later.become_new_item();
                 let strays = format.edit_all(&mut later, patch)?;
-                // The new series comes first, so that no failure leaves the later occurrences nowhere.
-                let shelf_id = destination.unwrap_or(&opened.stored.address.shelf_id);
-                let stored = self.add(Some(shelf_id), &later.into_text(), journal)?;
+                // The new series comes first, so that a failure in between cannot lose the later occurrences.
+                let collection_id = destination.unwrap_or(&opened.stored.address.collection_id);
+                let stored = self.add(Some(collection_id), &later.into_text(), journal)?;
                 self.replace(&opened, None, &draft.into_text(), journal)?;
                 (stored, strays)
             }
@@ -123,7 +123,7 @@ impl CalendarSource for Library<Events> {
     }
 }
 
-/// A [`Target`], by what has to be done for it.
+/// The occurrences that a [`Target`] reaches in this series.
 enum Scope {
     All,
     One(Point),
@@ -157,8 +157,8 @@ impl Events {
 
     fn compose(&self, event: &NewEvent) -> Result<Draft<'_>> {
         let mut draft = Draft::new(KIND, &self.zones);
-        let Placement { clock, start, end } =
-            self.place((event.start, event.end), event.time_zone.as_deref(), None)?;
+        let NewTimes { clock, start, end } =
+            self.new_times((event.start, event.end), event.time_zone.as_deref(), None)?;
         let start = if event.recurrence.is_some() {
             clock.stamp(clock.wall(start))
         } else {
@@ -188,7 +188,7 @@ impl Events {
         let instance = reshape::instance_at(&schedule, slot)?;
         if patch.times.is_some() || patch.time_zone.is_some() {
             let times = patch.times.unwrap_or(instance.moments());
-            let to = self.place(times, patch.time_zone.as_deref(), Some(instance.clock))?;
+            let to = self.new_times(times, patch.time_zone.as_deref(), Some(instance.clock))?;
             set_times(&mut draft.parts[part], &to.clock.exact_stamp(to.start), to.end, &draft.zones);
         }
         event_fields::write(&mut draft.parts[part], patch, None, &draft.zones);
@@ -238,7 +238,7 @@ impl Events {
         }
         let first = reshape::instance_at(&schedule, first_slot(&schedule)?)?;
         let clock = Some(schedule.clock()).filter(|_| !needs_zone);
-        let to = self.place(patch.times.unwrap_or(first.moments()), patch.time_zone.as_deref(), clock)?;
+        let to = self.new_times(patch.times.unwrap_or(first.moments()), patch.time_zone.as_deref(), clock)?;
         if schedule.repeats() {
             return retime::move_series(draft, &to, !gets_rule);
         }
@@ -246,15 +246,15 @@ impl Events {
         Ok(())
     }
 
-    fn place(
+    fn new_times(
         &self,
         (start, end): (Moment, Moment),
         zone: Option<&str>,
         stored: Option<&Clock>,
-    ) -> Result<Placement> {
+    ) -> Result<NewTimes> {
         let clock = self.zones.clock_for(start, zone, stored)?;
         let last_day = if clock.is_days() { DAY } else { 0 };
-        Ok(Placement { start: clock.point_of(start), end: clock.point_of(end) + last_day, clock })
+        Ok(NewTimes { start: clock.point_of(start), end: clock.point_of(end) + last_day, clock })
     }
 }
 

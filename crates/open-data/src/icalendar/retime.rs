@@ -16,7 +16,7 @@ use super::rule_text::RuleText;
 use super::schedule::{Schedule, Timing, listed_in};
 
 /// Where one occurrence is to be.
-pub struct Placement {
+pub struct NewTimes {
     pub clock: Clock,
     pub start: Point,
     /// Exclusive.
@@ -24,7 +24,7 @@ pub struct Placement {
 }
 
 /// Puts the series' first occurrence there and shifts the others alike. With `keeps_rule`, the rule follows.
-pub fn move_series(draft: &mut Draft, to: &Placement, keeps_rule: bool) -> Result<()> {
+pub fn move_series(draft: &mut Draft, to: &NewTimes, keeps_rule: bool) -> Result<()> {
     let first = first_slot(&draft.schedule()?)?;
     start_from(draft, first, |_| false)?;
     let schedule = draft.schedule()?;
@@ -44,17 +44,18 @@ pub fn move_series(draft: &mut Draft, to: &Placement, keeps_rule: bool) -> Resul
     let length = if keeps_length { master.length } else { Length::between(to.start, to.end) };
     let moved = Timing { start: to.clock.stamp(schedule.anchor.wall + shift), length };
 
-    let mut same_place = HashMap::new();
+    let mut new_walls_by_slot = HashMap::new();
     if keeps_rule
         && !stays
         && let Some(rule) = sole_rule(&schedule)?
     {
         let stored = RuleText::parse(draft.parts[0].value("RRULE").unwrap_or_default());
         let text = moved_rule(&stored, rule, &schedule.anchor, &moved.start)?;
-        same_place = corresponding_instances(&schedule, rule, &text.bind(&moved.start)?)?;
+        new_walls_by_slot = corresponding_instances(&schedule, rule, &text.bind(&moved.start)?)?;
         edit_rule(&mut draft.parts[0], |stored| stored.clone_from(&text));
     }
-    let new_wall = |slot| same_place.get(&slot).copied().unwrap_or_else(|| schedule.wall_of(slot) + shift);
+    let new_wall =
+        |slot| new_walls_by_slot.get(&slot).copied().unwrap_or_else(|| schedule.wall_of(slot) + shift);
     move_exceptions(draft, &schedule, &moved, new_wall, Some(first));
     Ok(())
 }
@@ -153,13 +154,13 @@ fn corresponding_instances(schedule: &Schedule, old: &Rule, new: &Rule) -> Resul
 }
 
 /// Gives the master its new timing and each exception its new slot. An occurrence that was moved by hand, and the
-/// one in `placed`, stay where they are.
+/// one in `already_moved`, stay where they are.
 fn move_exceptions(
     draft: &mut Draft,
     schedule: &Schedule,
     moved: &Timing,
     new_wall: impl Fn(Point) -> Wall,
-    placed: Option<Point>,
+    already_moved: Option<Point>,
 ) {
     let (zones, clock) = (&draft.zones, &moved.start.clock);
     let stays = |slot| clock.is_same(schedule.clock()) && clock.point(new_wall(slot)) == slot;
@@ -188,7 +189,9 @@ fn move_exceptions(
         if !stays(slot) {
             set_stamp(part, "RECURRENCE-ID", &new_slot);
         }
-        let Some(edited) = schedule.overrides.get(&slot).filter(|_| placed != Some(slot)) else { continue };
+        let Some(edited) = schedule.overrides.get(&slot).filter(|_| already_moved != Some(slot)) else {
+            continue;
+        };
         let Timing { start, length } = &edited.timing;
         let new_length = if changes_kind || Some(*length) == old_length { moved.length } else { *length };
         if start.clock.is_days() != schedule.clock().is_days() || (stays(slot) && new_length == *length) {

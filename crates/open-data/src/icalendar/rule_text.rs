@@ -115,7 +115,7 @@ impl RuleText {
         self.set("UNTIL", until);
     }
 
-    /// Makes the parts that name the start's day or time name those of the moved start.
+    /// Updates parts such as BYDAY and BYHOUR to match a start that has moved.
     pub fn follow(&mut self, from: Wall, to: Wall) {
         let (old, new) = (civil(from), civil(to));
         for (name, old, new) in [

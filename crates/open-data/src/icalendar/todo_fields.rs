@@ -21,7 +21,7 @@ pub fn read(
     let completed = is_completed(part);
     Reminder {
         id: origin.id.to_owned(),
-        list_id: origin.shelf.id.clone(),
+        list_id: origin.collection.id.clone(),
         title: part.text("SUMMARY").unwrap_or_default(),
         completed,
         priority: priority(part),

@@ -118,7 +118,7 @@ impl ReminderSource for Library<Todos> {
         let (id, occurrence) = self.parts_of_id(id)?;
         let (format, opened) = (self.format(), self.open(id)?);
         let mut draft = format.draft(&opened.text)?;
-        let list_id = patch.list_id.as_deref().unwrap_or(&opened.stored.address.shelf_id);
+        let list_id = patch.list_id.as_deref().unwrap_or(&opened.stored.address.collection_id);
         if let Some(occurrence) = occurrence {
             // It becomes a reminder of its own, so that no change to it can reach the series.
             let mut single = standing_alone(&draft, take_completed(&mut draft.as_stored()?, occurrence)?)?;

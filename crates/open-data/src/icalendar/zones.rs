@@ -1,6 +1,6 @@
-//! Finds the zone that a TZID means: an IANA place, else the file's own definition, else a Windows name.
+//! Finds the zone that a TZID means: an IANA zone, else the file's own definition, else a Windows name.
 //!
-//! The database beats a file's definition of an IANA place because that definition is a copy, made on the day the
+//! The database beats a file's definition of an IANA zone because that definition is a copy, made on the day the
 //! event was written, and governments change the rules afterwards.
 
 use std::cell::{OnceCell, RefCell};

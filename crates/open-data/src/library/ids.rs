@@ -1,7 +1,7 @@
-//! Item ids, which depend on nothing but the item's own file, so that they tell nothing about any other shelf.
+//! Item ids, which depend on nothing but the item's own file, so that they tell nothing about any other collection.
 //!
-//! An id is a digest of where the item lies. A move would change that, so it writes the id into the new file's
-//! name, with a check that fails on a copy made into another shelf.
+//! An id is a digest of the item's address. A move would change that, so the new file's name *carries* the old id.
+//! The name also holds a checksum, so that a copy of the file in another collection gets an id of its own.
 
 use homeport_system::sha256_hex;
 
@@ -9,20 +9,20 @@ use crate::store::{Address, Content};
 
 const ID_LENGTH: usize = 16;
 
-pub fn by_place(content: Content, address: &Address, slot: &str) -> String {
-    let place = [content.component(), &address.shelf_id, &address.name, slot].join("\0");
-    sha256_hex(place)[..ID_LENGTH].to_owned()
+pub fn by_address(content: Content, address: &Address, local_id: &str) -> String {
+    let source = [content.component(), &address.collection_id, &address.name, local_id].join("\0");
+    sha256_hex(source)[..ID_LENGTH].to_owned()
 }
 
 /// The name of a file in which the item keeps this id.
-pub fn carrying_name(content: Content, shelf_id: &str, slot: &str, id: &str) -> String {
-    let check = sha256_hex([content.component(), shelf_id, slot, id].join("\0"));
+pub fn carrying_name(content: Content, collection_id: &str, local_id: &str, id: &str) -> String {
+    let check = sha256_hex([content.component(), collection_id, local_id, id].join("\0"));
     format!("{id}_{}.{}", &check[..8], content.extension())
 }
 
-pub fn carried(content: Content, address: &Address, slot: &str) -> Option<String> {
+pub fn carried(content: Content, address: &Address, local_id: &str) -> Option<String> {
     let (id, _) = address.name.split_once('_').filter(|(id, _)| id.len() == ID_LENGTH)?;
-    (carrying_name(content, &address.shelf_id, slot, id) == address.name).then(|| id.to_owned())
+    (carrying_name(content, &address.collection_id, local_id, id) == address.name).then(|| id.to_owned())
 }
 
 /// The name of a new item's file: its UID, as other programs have it, unless that is unsafe in a path.

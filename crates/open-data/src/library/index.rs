@@ -14,23 +14,23 @@ use super::encoding::Legacy;
 use super::layout::{Item, Layout};
 use super::{Format, Origin, Stored, ids};
 use crate::MIN_BATCH;
-use crate::store::{Address, Changes, Content, Purpose, Resource, Shelf, Version};
+use crate::store::{Address, Changes, Content, Purpose, Resource, StoredCollection, Version};
 
-const MAX_WARNINGS_PER_SHELF: usize = 20;
+const MAX_WARNINGS_PER_COLLECTION: usize = 20;
 
 pub struct Index<F: Format> {
     pub content: Content,
-    pub shelves: BTreeMap<String, Shelf>,
+    pub collections: BTreeMap<String, StoredCollection>,
     files: BTreeMap<Address, Box<File<F::Item>>>,
     by_id: HashMap<String, Arc<Stored<F::Item>>>,
-    /// Files whose name carries an id, which they give up while another item has it.
+    /// Files that a move gave a name with the item's old id in it. Such an item uses that id unless another has it.
     carriers: BTreeMap<Address, Carrier>,
     carriers_by_id: HashMap<String, BTreeSet<Address>>,
-    /// Carried ids whose holder came or went since they were last settled.
-    unsettled: BTreeSet<String>,
-    /// How many items have each shelf and UID, by a hash of the two.
+    /// Carried ids for which an item was just added or removed, so that it must be decided again which item has them.
+    contested: BTreeSet<String>,
+    /// How many items have each collection and UID, by a hash of the two.
     uid_counts: HashMap<u64, isize>,
-    tallies: HashMap<String, Tally>,
+    file_counts: HashMap<String, FileCounts>,
     problems: BTreeMap<Address, String>,
     store_warnings: Vec<Warning>,
     snapshot: Option<Arc<F::Snapshot>>,
@@ -38,7 +38,7 @@ pub struct Index<F: Format> {
 
 struct File<T> {
     version: Version,
-    frame_digest: u64,
+    context_digest: u64,
     legacy: Legacy,
     items: Box<[Arc<Stored<T>>]>,
     has_foreign: bool,
@@ -51,9 +51,9 @@ struct Carrier {
     resource: Resource,
 }
 
-/// How many of a shelf's files hold the wanted kind of item, and how many hold another kind.
+/// How many of a collection's files hold the wanted kind of item, and how many hold another kind.
 #[derive(Default, Clone, Copy)]
-pub struct Tally {
+pub struct FileCounts {
     pub own: isize,
     pub foreign: isize,
 }
@@ -62,14 +62,14 @@ impl<F: Format> Index<F> {
     pub fn new(content: Content) -> Self {
         Self {
             content,
-            shelves: BTreeMap::new(),
+            collections: BTreeMap::new(),
             files: BTreeMap::new(),
             by_id: HashMap::new(),
             carriers: BTreeMap::new(),
             carriers_by_id: HashMap::new(),
-            unsettled: BTreeSet::new(),
+            contested: BTreeSet::new(),
             uid_counts: HashMap::new(),
-            tallies: HashMap::new(),
+            file_counts: HashMap::new(),
             problems: BTreeMap::new(),
             store_warnings: Vec::new(),
             snapshot: None,
@@ -78,8 +78,9 @@ impl<F: Format> Index<F> {
 
     pub fn apply(&mut self, changes: Changes, format: &F) {
         self.store_warnings = changes.warnings;
-        if let Some(shelves) = changes.shelves {
-            self.shelves = shelves.into_iter().map(|shelf| (shelf.id.clone(), shelf)).collect();
+        if let Some(collections) = changes.collections {
+            self.collections =
+                collections.into_iter().map(|collection| (collection.id.clone(), collection)).collect();
         }
         let mut written = changes.written;
         written.retain(|new| !self.is_at(new));
@@ -103,7 +104,7 @@ impl<F: Format> Index<F> {
             }
             self.insert(address, file);
         }
-        self.settle_carried_ids(format);
+        self.reassign_carried_ids(format);
     }
 
     pub fn get(&self, id: &str) -> Option<Arc<Stored<F::Item>>> {
@@ -115,32 +116,33 @@ impl<F: Format> Index<F> {
         self.files.get(&resource.address).is_some_and(|file| file.version == resource.version)
     }
 
-    pub fn shelf_holds_uid(&self, shelf_id: &str, uid: &str) -> bool {
-        self.uid_counts.contains_key(&self.uid_counts.hasher().hash_one((shelf_id, uid)))
+    pub fn collection_holds_uid(&self, collection_id: &str, uid: &str) -> bool {
+        self.uid_counts.contains_key(&self.uid_counts.hasher().hash_one((collection_id, uid)))
     }
 
     pub fn items_at(&self, address: &Address) -> &[Arc<Stored<F::Item>>] {
         self.files.get(address).map_or(&[], |file| &file.items)
     }
 
-    pub fn files_in(&self, shelf_id: &str) -> impl Iterator<Item = (&Address, &[Arc<Stored<F::Item>>])> {
-        let first = Address { shelf_id: shelf_id.to_owned(), name: String::new() };
-        let files = self.files.range(first..).take_while(move |(address, _)| address.shelf_id == shelf_id);
+    pub fn files_in(&self, collection_id: &str) -> impl Iterator<Item = (&Address, &[Arc<Stored<F::Item>>])> {
+        let first = Address { collection_id: collection_id.to_owned(), name: String::new() };
+        let files =
+            self.files.range(first..).take_while(move |(address, _)| address.collection_id == collection_id);
         files.map(|(address, file)| (address, &file.items[..]))
     }
 
-    pub fn tally(&self, shelf_id: &str) -> Tally {
-        self.tallies.get(shelf_id).copied().unwrap_or_default()
+    pub fn counts_in(&self, collection_id: &str) -> FileCounts {
+        self.file_counts.get(collection_id).copied().unwrap_or_default()
     }
 
-    /// The shelves that this app lists: those that hold its kind of item, say that they take it, or neither say
+    /// The collections that this app lists: those that hold its kind of item, say that they take it, or neither say
     /// nor hold anything else.
-    pub fn listed_shelves(&self) -> impl Iterator<Item = &Shelf> {
-        self.shelves.values().filter(|shelf| {
-            let tally = self.tally(&shelf.id);
-            tally.own > 0
-                || shelf.purpose.accepts_this_content()
-                || (shelf.purpose == Purpose::Unstated && tally.foreign == 0)
+    pub fn listed_collections(&self) -> impl Iterator<Item = &StoredCollection> {
+        self.collections.values().filter(|collection| {
+            let counts = self.counts_in(&collection.id);
+            counts.own > 0
+                || collection.purpose.accepts_this_content()
+                || (collection.purpose == Purpose::Unstated && counts.foreign == 0)
         })
     }
 
@@ -154,12 +156,14 @@ impl<F: Format> Index<F> {
 
     pub fn warnings(&self) -> Vec<Warning> {
         // No result shows an address book's title.
-        let titled = self.listed_shelves().filter(|_| self.content != Content::Cards);
-        let about_titles = titled.filter_map(|shelf| {
-            let (problem, noun) = (shelf.title_problem.as_ref()?, self.content.shelf_noun());
-            let text =
-                format!("The title of the {noun} \"{}\" may not be its real one. {problem}", shelf.title);
-            Some(Warning { place: Some(shelf.id.clone()), text })
+        let titled = self.listed_collections().filter(|_| self.content != Content::Cards);
+        let about_titles = titled.filter_map(|collection| {
+            let (problem, noun) = (collection.title_problem.as_ref()?, self.content.collection_noun());
+            let text = format!(
+                "The title of the {noun} \"{}\" may not be its real one. {problem}",
+                collection.title
+            );
+            Some(Warning { place: Some(collection.id.clone()), text })
         });
         self.item_warnings().into_iter().chain(about_titles).collect()
     }
@@ -169,47 +173,61 @@ impl<F: Format> Index<F> {
         let mut warnings = self.store_warnings.clone();
         let mut counts = HashMap::new();
         for (address, problem) in &self.problems {
-            let count: &mut usize = counts.entry(&address.shelf_id).or_default();
+            let count: &mut usize = counts.entry(&address.collection_id).or_default();
             *count += 1;
             let text = match *count {
-                ..=MAX_WARNINGS_PER_SHELF => format!("{}: {problem}", self.file_name(address)),
-                count if count > MAX_WARNINGS_PER_SHELF + 1 => continue,
-                _ => format!("More files in {} cannot be read. Mend those named first.", address.shelf_id),
+                ..=MAX_WARNINGS_PER_COLLECTION => format!("{}: {problem}", self.file_name(address)),
+                count if count > MAX_WARNINGS_PER_COLLECTION + 1 => continue,
+                _ => {
+                    format!("More files in {} cannot be read. Mend those named first.", address.collection_id)
+                }
             };
-            warnings.push(Warning { place: Some(address.shelf_id.clone()), text });
+            warnings.push(Warning { place: Some(address.collection_id.clone()), text });
         }
         warnings
     }
 
     fn file_name(&self, address: &Address) -> String {
-        let is_sole = self.shelves.get(&address.shelf_id).is_some_and(|shelf| shelf.sole_resource.is_some());
-        if is_sole { address.name.clone() } else { format!("{}/{}", address.shelf_id, address.name) }
+        let is_single_file = self
+            .collections
+            .get(&address.collection_id)
+            .is_some_and(|collection| collection.single_file.is_some());
+        if is_single_file {
+            address.name.clone()
+        } else {
+            format!("{}/{}", address.collection_id, address.name)
+        }
     }
 
     fn read(&self, resource: &Resource, may_carry: bool, format: &F) -> Option<File<F::Item>> {
-        let (address, shelf) = (&resource.address, self.shelves.get(&resource.address.shelf_id)?);
+        let (address, collection) =
+            (&resource.address, self.collections.get(&resource.address.collection_id)?);
         let layout = Layout::of(&resource.bytes, self.content);
-        let (frame_digest, legacy) = (layout.frame_digest(), Legacy::of(&layout, self.content));
-        let earlier =
-            self.files.get(address).filter(|file| file.frame_digest == frame_digest && file.legacy == legacy);
+        let (context_digest, legacy) = (layout.context_digest(), Legacy::of(&layout, self.content));
+        let earlier = self
+            .files
+            .get(address)
+            .filter(|file| file.context_digest == context_digest && file.legacy == legacy);
         let earlier: HashMap<_, _> =
-            earlier.iter().flat_map(|file| &file.items).map(|old| (&old.slot, old)).collect();
-        let carried = |item: &Item| ids::carried(self.content, address, &item.slot).filter(|_| may_carry);
+            earlier.iter().flat_map(|file| &file.items).map(|old| (&old.local_id, old)).collect();
+        let carried = |item: &Item| ids::carried(self.content, address, &item.local_id).filter(|_| may_carry);
 
         let parsed = layout.items.par_iter().with_min_len(MIN_BATCH).map(|item| {
             let digest = layout.digest(item);
-            let id = carried(item).unwrap_or_else(|| self.id_by_place(address, &layout, item));
+            let id = carried(item).unwrap_or_else(|| self.id_by_address(address, &layout, item));
             let is_same = |old: &&&Arc<Stored<_>>| {
-                old.digest == digest && old.id == id && old.has_twin == item.has_twin
+                old.digest == digest && old.id == id && old.has_duplicate == item.has_duplicate
             };
-            if let Some(old) = earlier.get(&item.slot).filter(is_same) {
+            if let Some(old) = earlier.get(&item.local_id).filter(is_same) {
                 return Ok(Arc::clone(old));
             }
-            let uid = Some(layout.uid(item)).filter(|uid| !uid.is_empty()).unwrap_or(&item.slot).to_owned();
-            let origin = Origin { id: &id, uid: &uid, shelf, modified: resource.modified };
+            let uid =
+                Some(layout.uid(item)).filter(|uid| !uid.is_empty()).unwrap_or(&item.local_id).to_owned();
+            let origin = Origin { id: &id, uid: &uid, collection, modified: resource.modified };
             let parsed = parse(format, &origin, &legacy.to_utf8(&layout.document(&item.blocks)))?;
-            let (address, slot, has_twin) = (address.clone(), item.slot.clone(), item.has_twin);
-            Ok(Arc::new(Stored { id, uid, address, item: parsed, slot, digest, has_twin }))
+            let (address, local_id, has_duplicate) =
+                (address.clone(), item.local_id.clone(), item.has_duplicate);
+            Ok(Arc::new(Stored { id, uid, address, item: parsed, local_id, digest, has_duplicate }))
         });
         let parsed: Vec<Result<_>> = parsed.collect();
 
@@ -222,7 +240,7 @@ impl<F: Format> Index<F> {
         };
         Some(File {
             version: resource.version.clone(),
-            frame_digest,
+            context_digest,
             legacy,
             items: parsed.iter().flatten().cloned().collect(),
             has_foreign: layout.has_foreign(),
@@ -232,13 +250,13 @@ impl<F: Format> Index<F> {
     }
 
     /// Different cards with one UID are told apart by content, as their numbers shift when one is removed.
-    fn id_by_place(&self, address: &Address, layout: &Layout, item: &Item) -> String {
-        let is_ambiguous = item.has_twin && !layout.uid(item).is_empty();
+    fn id_by_address(&self, address: &Address, layout: &Layout, item: &Item) -> String {
+        let is_ambiguous = item.has_duplicate && !layout.uid(item).is_empty();
         let content = if is_ambiguous { sha256_hex(layout.document(&item.blocks)) } else { String::new() };
-        ids::by_place(self.content, address, &format!("{}{content}", item.slot))
+        ids::by_address(self.content, address, &format!("{}{content}", item.local_id))
     }
 
-    /// An item that lies where its id says outranks one that carries the id, as both exist halfway through a move.
+    /// Halfway through a move, the original and its copy both claim one id. The original keeps it.
     fn insert(&mut self, address: Address, mut file: File<F::Item>) {
         for stored in &file.items {
             if file.carried_id.as_ref() != Some(&stored.id) || !self.by_id.contains_key(&stored.id) {
@@ -263,24 +281,25 @@ impl<F: Format> Index<F> {
 
     fn count(&mut self, address: &Address, file: &File<F::Item>, step: isize) {
         for stored in &file.items {
-            let key = self.uid_counts.hasher().hash_one((&*address.shelf_id, &*stored.uid));
+            let key = self.uid_counts.hasher().hash_one((&*address.collection_id, &*stored.uid));
             if *self.uid_counts.entry(key).and_modify(|count| *count += step).or_insert(step) == 0 {
                 self.uid_counts.remove(&key);
             }
             if self.carriers_by_id.contains_key(&stored.id) {
-                self.unsettled.insert(stored.id.clone());
+                self.contested.insert(stored.id.clone());
             }
         }
-        let tally = self.tallies.entry(address.shelf_id.clone()).or_default();
-        tally.own += step * isize::from(!file.items.is_empty());
-        tally.foreign += step * isize::from(file.has_foreign);
+        let counts = self.file_counts.entry(address.collection_id.clone()).or_default();
+        counts.own += step * isize::from(!file.items.is_empty());
+        counts.foreign += step * isize::from(file.has_foreign);
     }
 
-    fn settle_carried_ids(&mut self, format: &F) {
+    /// Reads a moved item again if it must give its carried id up, or may now take it back.
+    fn reassign_carried_ids(&mut self, format: &F) {
         let carriers = std::mem::take(&mut self.carriers);
-        let addresses = self.unsettled.iter().flat_map(|id| &self.carriers_by_id[id]);
-        let unsettled: Vec<_> = addresses.filter_map(|address| carriers.get_key_value(address)).collect();
-        for (address, Carrier { id, resource }) in unsettled {
+        let addresses = self.contested.iter().flat_map(|id| &self.carriers_by_id[id]);
+        let contested: Vec<_> = addresses.filter_map(|address| carriers.get_key_value(address)).collect();
+        for (address, Carrier { id, resource }) in contested {
             let holder = self.by_id.get(id).map(|holder| &holder.address);
             let claims = self.files.get(address).is_some_and(|file| file.carried_id.is_some());
             if holder == Some(address) || (holder.is_some() && !claims) {
@@ -291,7 +310,7 @@ impl<F: Format> Index<F> {
                 self.insert(address.clone(), file);
             }
         }
-        self.unsettled.clear();
+        self.contested.clear();
         self.carriers = carriers;
     }
 }

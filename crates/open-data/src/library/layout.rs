@@ -53,10 +53,10 @@ pub struct Calendar {
 /// A card, or all the components that share a UID.
 pub struct Item {
     /// Names it within the file: its UID, else a digest of it, and numbered if another has the same.
-    pub slot: String,
+    pub local_id: String,
     pub blocks: Vec<usize>,
-    /// Whether the slot could pass to another item when this one is removed.
-    pub has_twin: bool,
+    /// Whether another item has the same UID or content. Their local ids are then numbered, and can shift.
+    pub has_duplicate: bool,
 }
 
 impl<'a> Layout<'a> {
@@ -78,8 +78,8 @@ impl<'a> Layout<'a> {
         Self { text, mark, blocks, calendars, items, damage, zones }
     }
 
-    pub fn item(&self, slot: &str) -> Option<&Item> {
-        self.items.iter().find(|item| item.slot == slot)
+    pub fn item(&self, local_id: &str) -> Option<&Item> {
+        self.items.iter().find(|item| item.local_id == local_id)
     }
 
     pub fn bytes(&self, block: usize) -> &[u8] {
@@ -143,8 +143,8 @@ impl<'a> Layout<'a> {
         digest(item.blocks.iter().map(|block| self.bytes(*block)))
     }
 
-    /// Changes with whatever items take from the rest of the file.
-    pub fn frame_digest(&self) -> u64 {
+    /// A digest of the headers and zones. When it changes, every item has to be parsed again.
+    pub fn context_digest(&self) -> u64 {
         let headers = self.calendars.iter().map(|calendar| &calendar.header[..]);
         digest(headers.chain(self.zones.values().map(|zone| self.bytes(*zone))))
     }
@@ -168,29 +168,34 @@ fn group(text: &[u8], blocks: &[Block], content: Content) -> Vec<Item> {
         } else {
             Cow::Owned(sha256_hex(text[block.range.clone()].trim_ascii_end())[..32].to_owned())
         };
-        let has_twin = first_and_count.contains_key(&stem);
+        let has_duplicate = first_and_count.contains_key(&stem);
         let (first, count) = first_and_count.entry(stem.clone()).or_insert((items.len(), 0));
-        let is_rival =
-            |other: &usize| are_rivals(&text[blocks[*other].range.clone()], &text[block.range.clone()]);
-        if has_twin && has_uid && content != Content::Cards && !is_rival(&items[*first].blocks[0]) {
+        let is_another_event = |other: &usize| {
+            are_different_events(&text[blocks[*other].range.clone()], &text[block.range.clone()])
+        };
+        if has_duplicate
+            && has_uid
+            && content != Content::Cards
+            && !is_another_event(&items[*first].blocks[0])
+        {
             items[*first].blocks.push(index);
             continue;
         }
-        let slot = loop {
+        let local_id = loop {
             *count += 1;
-            let slot = if *count == 1 { stem.to_string() } else { format!("{stem}-{count}") };
-            if (has_uid && *count == 1) || !uids.contains(&*slot) {
-                break slot;
+            let local_id = if *count == 1 { stem.to_string() } else { format!("{stem}-{count}") };
+            if (has_uid && *count == 1) || !uids.contains(&*local_id) {
+                break local_id;
             }
         };
-        items.push(Item { slot, blocks: vec![index], has_twin: has_twin || *count > 1 });
-        items[*first].has_twin |= has_twin;
+        items.push(Item { local_id, blocks: vec![index], has_duplicate: has_duplicate || *count > 1 });
+        items[*first].has_duplicate |= has_duplicate;
     }
     items
 }
 
-/// Careless feeds give different events one UID. Overrides, revisions and plain repeats do belong together.
-fn are_rivals(one: &[u8], other: &[u8]) -> bool {
+/// Careless feeds give different events one UID. An override, a revision or an exact copy is not a different event.
+fn are_different_events(one: &[u8], other: &[u8]) -> bool {
     let value = |text, property| lines::each(text).find_map(|line| value_of(line, property));
     let is_master = |text| value(text, "RECURRENCE-ID").is_none();
     is_master(other) && is_master(one) && value(one, "SEQUENCE") == value(other, "SEQUENCE") && one != other

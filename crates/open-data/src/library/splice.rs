@@ -12,7 +12,7 @@ use crate::store::lines;
 
 /// What it takes, beside the old components, to reverse a splice exactly.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Placement {
+pub struct UndoHints {
     /// Where each component goes in the file as it is without them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub offsets: Vec<usize>,
@@ -22,40 +22,40 @@ pub struct Placement {
 }
 
 /// Puts the components of `incoming`, and the zones that `file` lacks, in place of the blocks `outgoing`.
-/// Returns the new text, without its byte-order mark, and the placement that reverses this.
+/// Returns the new text, without its byte-order mark, and the hints that reverse this.
 pub fn splice(
     file: &Layout,
     outgoing: &[usize],
     incoming: &Layout,
-    placement: &Placement,
-) -> (Vec<u8>, Placement) {
+    hints: &UndoHints,
+) -> (Vec<u8>, UndoHints) {
     let of_kind = |layout: &Layout, kind| -> Vec<usize> {
         (0..layout.blocks.len()).filter(|block| layout.blocks[*block].kind == kind).collect()
     };
     let parts = of_kind(incoming, Kind::Own);
-    let mut removed = unneeded_zones(file, outgoing, &placement.added_zones);
+    let mut removed = unneeded_zones(file, outgoing, &hints.added_zones);
     removed.extend(outgoing);
     removed.sort_unstable();
     let rest = Rest::of(file, &removed);
 
     let home =
         outgoing.first().map_or(file.calendars.len().checked_sub(1), |first| file.blocks[*first].calendar);
-    let is_exact = placement.offsets.len() == parts.len();
+    let is_exact = hints.offsets.len() == parts.len();
     let ending = lines::ending(&file.text);
     let adapt = |block| match incoming.bytes(block) {
         bytes if is_exact || !outgoing.is_empty() => Cow::Borrowed(bytes),
         bytes => Cow::Owned(lines::with_ending(bytes, ending)),
     };
     let gaps = rest.gaps(file);
-    let place = |(number, block): (usize, &usize)| {
+    let position = |(number, block): (usize, &usize)| {
         let offset = match outgoing.get(number).or(outgoing.last()) {
-            _ if is_exact => rest.snap(&gaps, placement.offsets[number]),
+            _ if is_exact => rest.snap(&gaps, hints.offsets[number]),
             Some(old) => rest.offset(file.blocks[*old].range.start),
             None => rest.snap(&gaps, usize::MAX),
         };
         (offset, adapt(*block))
     };
-    let placed: Vec<_> = parts.iter().enumerate().map(place).collect();
+    let placed: Vec<_> = parts.iter().enumerate().map(position).collect();
 
     // Zones go ahead of their calendar's components, where readers that take one pass expect them.
     let in_home = || file.blocks.iter().filter(|block| is_exact || block.calendar == home);
@@ -85,7 +85,7 @@ pub fn splice(
     }
     append(&mut text, &rest.text[copied..]);
 
-    let reverse = Placement {
+    let reverse = UndoHints {
         offsets: outgoing.iter().map(|block| rest.offset(file.blocks[*block].range.start)).collect(),
         added_zones: zones.iter().map(|zone| incoming.blocks[*zone].name.clone()).collect(),
     };
@@ -129,7 +129,8 @@ impl Rest {
         in_file - passed.checked_sub(1).map_or(0, |last| self.cuts[last].1)
     }
 
-    /// The nearest place for a component. Edits to other items may have moved things since `offset` was noted.
+    /// The nearest offset at which a component can go. Edits to other items may have moved things since `offset` was
+    /// noted.
     fn snap(&self, gaps: &[Range<usize>], offset: usize) -> usize {
         let is_line_start = |at: usize| {
             let (before, after) = self.text.split_at(at);

@@ -151,7 +151,7 @@ fn contents(library: &Library<Notes>) -> Vec<(String, String)> {
     let snapshot = library.snapshot().unwrap();
     assert_eq!(snapshot.warnings, []);
     let mut all: Vec<_> =
-        snapshot.items.iter().map(|one| (one.address.shelf_id.clone(), one.item.clone())).collect();
+        snapshot.items.iter().map(|one| (one.address.collection_id.clone(), one.item.clone())).collect();
     all.sort();
     all
 }
@@ -168,20 +168,21 @@ fn write_once(
     steps: &mut Steps,
 ) {
     let (content, note) = (library.store.content(), format!("new{}", random.u32(..)));
-    let Some(shelf) = random.choice(library.collections().unwrap().items) else { return };
+    let Some(collection) = random.choice(library.collections().unwrap().items) else { return };
     let item = random.choice(ids(library)).map(|id| library.open(&id).unwrap());
     let mut forget = |item: &Opened<String>| {
-        let entry = (item.stored.address.shelf_id.clone(), item.stored.item.clone());
+        let entry = (item.stored.address.collection_id.clone(), item.stored.item.clone());
         model.remove(model.iter().position(|known| *known == entry).unwrap());
     };
     match (random.usize(..12), item) {
         (0..4, Some(item)) => {
-            let target = if random.bool() { &shelf.id } else { &item.stored.address.shelf_id };
+            let target = if random.bool() { &collection.id } else { &item.stored.address.collection_id };
             let text = document(random, content, &item.stored.uid, &note);
             match library.replace(&item, Some(target), text.as_bytes(), steps) {
                 Ok(stored) => {
-                    let is_into_export = *target != item.stored.address.shelf_id && shelf.is_immutable;
-                    assert!(stored.id == item.stored.id || item.stored.has_twin || is_into_export);
+                    let is_into_export =
+                        *target != item.stored.address.collection_id && collection.is_immutable;
+                    assert!(stored.id == item.stored.id || item.stored.has_duplicate || is_into_export);
                     assert_eq!(stored.item, note);
                     forget(&item);
                     model.push((target.clone(), note));
@@ -194,14 +195,18 @@ fn write_once(
             forget(&item);
         }
         (7, _) => drop(library.create_collection("Täsks / 2", Some("#102030"), steps).unwrap()),
-        (8, _) if !shelf.is_immutable => drop(library.rename_collection(&shelf.id, &note, steps).unwrap()),
-        (9, _) if !shelf.is_immutable => {
-            library.delete_collection(&shelf.id, false, steps).unwrap();
-            model.retain(|(shelf_id, _)| *shelf_id != shelf.id);
+        (8, _) if !collection.is_immutable => {
+            drop(library.rename_collection(&collection.id, &note, steps).unwrap())
+        }
+        (9, _) if !collection.is_immutable => {
+            library.delete_collection(&collection.id, false, steps).unwrap();
+            model.retain(|(collection_id, _)| *collection_id != collection.id);
         }
         _ => {
-            library.add(Some(&shelf.id), document(random, content, &note, &note).as_bytes(), steps).unwrap();
-            model.push((shelf.id, note));
+            library
+                .add(Some(&collection.id), document(random, content, &note, &note).as_bytes(), steps)
+                .unwrap();
+            model.push((collection.id, note));
         }
     }
     model.sort();
@@ -257,7 +262,7 @@ fn an_edit_to_a_neighbour_neither_blocks_an_undo_nor_is_lost_by_it() {
         let root = awkward_folder(random, content);
         let library = open(root.path(), content);
         let mut items = library.snapshot().unwrap().items.to_vec();
-        items.retain(|stored| stored.address.name.starts_with("export") && !stored.has_twin);
+        items.retain(|stored| stored.address.name.starts_with("export") && !stored.has_duplicate);
         random.shuffle(&mut items);
         let [removed, edited, ..] = &items[..] else { continue };
         let mut steps = Steps::default();
@@ -265,7 +270,7 @@ fn an_edit_to_a_neighbour_neither_blocks_an_undo_nor_is_lost_by_it() {
         let text = document(random, content, &edited.uid, "edited");
         library.replace(&library.open(&edited.id).unwrap(), None, text.as_bytes(), &mut Unrecorded).unwrap();
         let mut expected = contents(&library);
-        expected.push((removed.address.shelf_id.clone(), removed.item.clone()));
+        expected.push((removed.address.collection_id.clone(), removed.item.clone()));
         expected.sort();
         steps.undo(&library).unwrap();
         assert_eq!(contents(&library), expected);
@@ -282,7 +287,7 @@ fn a_write_to_a_large_file_parses_and_journals_one_item() {
     let item = library.open(&ids(&library)[250]).unwrap();
     let text = String::from_utf8(item.text.clone()).unwrap().replace("old", "new");
     library.replace(&item, None, text.as_bytes(), &mut steps).unwrap();
-    assert_eq!(library.format.0.load(Ordering::Relaxed), 500 + 2, "once to vet it, once as stored");
+    assert_eq!(library.format.0.load(Ordering::Relaxed), 500 + 2, "once to validate it, once as stored");
     assert!(steps.0[0].before.as_ref().unwrap().len() < 100);
 
     let stale = library.replace(&item, None, &item.text, &mut Unrecorded).err().unwrap();
@@ -292,7 +297,7 @@ fn a_write_to_a_large_file_parses_and_journals_one_item() {
 }
 
 #[test]
-fn ids_do_not_depend_on_other_shelves() {
+fn ids_do_not_depend_on_other_collections() {
     let root = awkward_folder(&mut Rng::with_seed(1), Content::Events);
     let library = open(root.path(), Content::Events);
     let added =
@@ -312,7 +317,7 @@ fn ids_do_not_depend_on_other_shelves() {
 
     // The file comes back to where it was moved from, and has the older right to the id.
     fs::write(root.path().join("home/x.ics"), &item.text).unwrap();
-    assert_eq!(library.get(&moved.id).unwrap().unwrap().address.shelf_id, "home");
+    assert_eq!(library.get(&moved.id).unwrap().unwrap().address.collection_id, "home");
     assert_eq!(ids(&library), ids(&open(root.path(), Content::Events)));
     assert_eq!(ids(&library).iter().filter(|id| **id == moved.id).count(), 1);
 }

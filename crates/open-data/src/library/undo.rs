@@ -2,7 +2,7 @@
 //!
 //! An item's state is its own components and nothing else of its file, so an edit to a neighbour does not block an
 //! undo. It is stored as one line of JSON and then those bytes. An earlier state may say more, to put the item back
-//! exactly where it was: a [`Placement`] in that line, and the header and zones around the components.
+//! exactly where it was: [`UndoHints`] in that line, and the header and zones around the components.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -12,20 +12,24 @@ use homeport_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::layout::{Kind, Layout};
-use super::splice::Placement;
-use super::write::{Incoming, Swap};
+use super::splice::UndoHints;
+use super::write::{FileWrite, Incoming};
 use super::{Format, Library};
-use crate::store::{Address, Label, changed_meanwhile, lines};
+use crate::store::{Address, Properties, changed_meanwhile, lines};
 
+/// Keys are stored in the journal, so their spelling in JSON must not change.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Key {
-    Shelf(String),
-    /// Without a slot, all the items of the file.
+    #[serde(rename = "shelf")]
+    Collection(String),
+    /// Without a local id, all the items of the file.
     Items {
-        shelf: String,
+        #[serde(rename = "shelf")]
+        collection: String,
         file: String,
-        slot: Option<String>,
+        #[serde(rename = "slot")]
+        local_id: Option<String>,
         /// The zones that came with a new item, which has no earlier state to name them in.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         zones: Vec<String>,
@@ -35,11 +39,11 @@ pub enum Key {
 impl<F: Format> Restore for Library<F> {
     fn state(&self, key: &str) -> Result<Option<Vec<u8>>> {
         match from_json(key.as_bytes())? {
-            Key::Shelf(id) => Ok(self.store.label(&id)?.as_ref().map(to_json)),
-            Key::Items { shelf, file, slot, .. } => {
-                let found = self.store.get(&Address { shelf_id: shelf, name: file })?;
+            Key::Collection(id) => Ok(self.store.properties(&id)?.as_ref().map(to_json)),
+            Key::Items { collection, file, local_id, .. } => {
+                let found = self.store.get(&Address { collection_id: collection, name: file })?;
                 Ok(found.and_then(|found| {
-                    state_of(&Layout::of(&found.bytes, self.store.content()), slot.as_deref())
+                    state_of(&Layout::of(&found.bytes, self.store.content()), local_id.as_deref())
                 }))
             }
         }
@@ -53,14 +57,16 @@ impl<F: Format> Restore for Library<F> {
         journal: &mut dyn Journal,
     ) -> Result<()> {
         let _lock = self.store.lock()?;
-        let (address, slot, added_zones) = match from_json(key.as_bytes())? {
-            Key::Items { shelf, file, slot, zones } => (Address { shelf_id: shelf, name: file }, slot, zones),
-            Key::Shelf(id) => {
-                let found = self.store.label(&id)?;
+        let (address, local_id, added_zones) = match from_json(key.as_bytes())? {
+            Key::Items { collection, file, local_id, zones } => {
+                (Address { collection_id: collection, name: file }, local_id, zones)
+            }
+            Key::Collection(id) => {
+                let found = self.store.properties(&id)?;
                 if found != current.map(from_json).transpose()? {
                     return Err(changed_meanwhile());
                 }
-                return self.swap_label(
+                return self.write_properties(
                     &id,
                     found.as_ref(),
                     wanted.map(from_json).transpose()?.as_ref(),
@@ -68,28 +74,32 @@ impl<F: Format> Restore for Library<F> {
                 );
             }
         };
-        let (content, slot) = (self.store.content(), slot.as_deref());
+        let (content, local_id) = (self.store.content(), local_id.as_deref());
         let found = self.store.get(&address)?;
-        let state = found.as_ref().and_then(|found| state_of(&Layout::of(&found.bytes, content), slot));
+        let state = found.as_ref().and_then(|found| state_of(&Layout::of(&found.bytes, content), local_id));
         if !self.is_back_at(state.as_deref(), current) {
             return Err(changed_meanwhile());
         }
         if state.as_deref() == wanted {
             return Ok(());
         }
-        if found.is_none() && self.store.label(&address.shelf_id)?.is_none() {
-            let noun = content.shelf_noun();
+        if found.is_none() && self.store.properties(&address.collection_id)?.is_none() {
+            let noun = content.collection_noun();
             return Err(Error::conflict(format!("Its {noun} is gone. Bring that back first.")));
         }
-        let (placement, incoming) = wanted.map(decode).transpose()?.unzip();
-        let placement = placement.unwrap_or(Placement { offsets: Vec::new(), added_zones });
+        let (hints, incoming) = wanted.map(decode).transpose()?.unzip();
+        let hints = hints.unwrap_or(UndoHints { offsets: Vec::new(), added_zones });
         let incoming = incoming.map(Incoming::Restored);
-        self.swap(Swap { address: &address, slot, found: found.as_ref(), incoming, placement }, journal)
+        self.write_file(
+            FileWrite { address: &address, local_id, found: found.as_ref(), incoming, hints },
+            journal,
+        )
     }
 
     fn is_back_at(&self, current: Option<&[u8]>, earlier: Option<&[u8]>) -> bool {
         current == earlier
-            || (current.is_some() && current == earlier.and_then(|state| self.bare(state)).as_deref())
+            || (current.is_some()
+                && current == earlier.and_then(|state| self.without_hints(state)).as_deref())
     }
 
     /// Each write stamps the item with its time, and a server that rewords the item keeps that.
@@ -109,41 +119,41 @@ impl<F: Format> Restore for Library<F> {
 
     fn conflict_group(&self, key: &str) -> String {
         match from_json(key.as_bytes()) {
-            Ok(Key::Items { shelf, file, .. }) => format!("{shelf}/{file}"),
+            Ok(Key::Items { collection, file, .. }) => format!("{collection}/{file}"),
             _ => key.to_owned(),
         }
     }
 }
 
 impl<F: Format> Library<F> {
-    /// An item's state without what an earlier state may add. `None` for a shelf's state.
-    fn bare(&self, state: &[u8]) -> Option<Vec<u8>> {
+    /// An item's state without what an earlier state may add. `None` for a collection's state.
+    fn without_hints(&self, state: &[u8]) -> Option<Vec<u8>> {
         state_of(&Layout::of(decode(state).ok()?.1, self.store.content()), None)
     }
 
-    pub(super) fn swap_label(
+    pub(super) fn write_properties(
         &self,
         id: &str,
-        before: Option<&Label>,
-        wanted: Option<&Label>,
+        before: Option<&Properties>,
+        wanted: Option<&Properties>,
         journal: &mut dyn Journal,
     ) -> Result<()> {
-        let key = Key::Shelf(id.to_owned()).to_string();
+        let key = Key::Collection(id.to_owned()).to_string();
         journal.begin(&key, before.map(to_json).as_deref(), wanted.map(to_json).as_deref())?;
         match wanted {
-            Some(label) => self.store.put_shelf(id, label)?,
-            None => self.store.delete_shelf(id)?,
+            Some(properties) => self.store.put_collection(id, properties)?,
+            None => self.store.delete_collection(id)?,
         }
         journal.finish(&key, self.state(&key)?.as_deref())
     }
 }
 
 impl Key {
-    pub fn items(address: &Address, slot: Option<&str>, zones: Vec<String>) -> Self {
+    pub fn items(address: &Address, local_id: Option<&str>, zones: Vec<String>) -> Self {
         Key::Items {
-            shelf: address.shelf_id.clone(),
+            collection: address.collection_id.clone(),
             file: address.name.clone(),
-            slot: slot.map(str::to_owned),
+            local_id: local_id.map(str::to_owned),
             zones,
         }
     }
@@ -155,17 +165,17 @@ impl fmt::Display for Key {
     }
 }
 
-/// The blocks of one item, or without a slot those of all.
-pub fn blocks_of(file: &Layout, slot: Option<&str>) -> Vec<usize> {
-    match slot {
-        Some(slot) => file.item(slot).map(|item| item.blocks.clone()).unwrap_or_default(),
+/// The blocks of one item, or without a local id those of all.
+pub fn blocks_of(file: &Layout, local_id: Option<&str>) -> Vec<usize> {
+    match local_id {
+        Some(local_id) => file.item(local_id).map(|item| item.blocks.clone()).unwrap_or_default(),
         None => (0..file.blocks.len()).filter(|block| file.blocks[*block].kind == Kind::Own).collect(),
     }
 }
 
-pub fn state_of(file: &Layout, slot: Option<&str>) -> Option<Vec<u8>> {
-    let blocks = blocks_of(file, slot);
-    (!blocks.is_empty()).then(|| encode(&Placement::default(), &file.joined(&blocks)))
+pub fn state_of(file: &Layout, local_id: Option<&str>) -> Option<Vec<u8>> {
+    let blocks = blocks_of(file, local_id);
+    (!blocks.is_empty()).then(|| encode(&UndoHints::default(), &file.joined(&blocks)))
 }
 
 /// The state of the outgoing blocks, with no more than a reversal needs.
@@ -173,7 +183,7 @@ pub fn earlier_state(
     file: &Layout,
     outgoing: &[usize],
     arriving: &Layout,
-    reverse: &Placement,
+    reverse: &UndoHints,
 ) -> Option<Vec<u8>> {
     let incoming = blocks_of(arriving, None);
     let keeps_zones =
@@ -181,26 +191,41 @@ pub fn earlier_state(
     let is_in_place = incoming.len() == outgoing.len() && keeps_zones && reverse.added_zones.is_empty();
     match outgoing {
         [] => None,
-        _ if is_in_place => Some(encode(&Placement::default(), &file.joined(outgoing))),
+        _ if is_in_place => Some(encode(&UndoHints::default(), &file.joined(outgoing))),
         _ => Some(encode(reverse, &file.document(outgoing))),
     }
 }
 
-pub fn encode(placement: &Placement, body: &[u8]) -> Vec<u8> {
-    [&to_json(placement), &b"\n"[..], body].concat()
+pub fn encode(hints: &UndoHints, body: &[u8]) -> Vec<u8> {
+    [&to_json(hints), &b"\n"[..], body].concat()
 }
 
-fn decode(state: &[u8]) -> Result<(Placement, &[u8])> {
+fn decode(state: &[u8]) -> Result<(UndoHints, &[u8])> {
     let end = memchr::memchr(b'\n', state).unwrap_or(0);
     Ok((from_json(&state[..end])?, &state[end + 1..]))
 }
 
 fn to_json(value: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(value).expect("keys, labels and placements are plain data")
+    serde_json::to_vec(value).expect("keys, properties and hints are plain data")
 }
 
 fn from_json<T: for<'a> Deserialize<'a>>(json: &[u8]) -> Result<T> {
     serde_json::from_slice(json).map_err(|_| {
         Error::conflict("That write was made to another source. Configure that source again to undo it.")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_spelt_as_earlier_releases_stored_them() {
+        let address = Address { collection_id: "work".into(), name: "a.ics".into() };
+        assert_eq!(Key::Collection("work".into()).to_string(), r#"{"shelf":"work"}"#);
+        assert_eq!(
+            Key::items(&address, Some("u"), Vec::new()).to_string(),
+            r#"{"items":{"shelf":"work","file":"a.ics","slot":"u"}}"#
+        );
+    }
 }

@@ -8,19 +8,19 @@ use homeport_core::{Error, ErrorKind, Result};
 
 use super::encoding::Legacy;
 use super::layout::{Item, Layout};
-use super::splice::{Placement, splice};
+use super::splice::{UndoHints, splice};
 use super::undo::{self, Key};
 use super::{Format, Library, Opened, Origin, Stored, ids, index};
-use crate::store::{Address, Content, Resource, Shelf, changed_meanwhile, lines, unencodable};
+use crate::store::{Address, Content, Resource, StoredCollection, changed_meanwhile, lines, unencodable};
 
 /// One write to one file: some of its components go, and those of `incoming` come.
-pub struct Swap<'a> {
+pub struct FileWrite<'a> {
     pub address: &'a Address,
-    /// The item's slot, or `None` for all of the file's items.
-    pub slot: Option<&'a str>,
+    /// The item's local id, or `None` for all of the file's items.
+    pub local_id: Option<&'a str>,
     pub found: Option<&'a Resource>,
     pub incoming: Option<Incoming<'a>>,
-    pub placement: Placement,
+    pub hints: UndoHints,
 }
 
 #[derive(Clone, Copy)]
@@ -57,56 +57,58 @@ impl<F: Format> Library<F> {
         Ok(Opened { stored, text })
     }
 
-    /// `text` has a UID of its own. Without a shelf it goes to the default one, which is made if there is none.
+    /// `text` has a UID of its own. Without a collection it goes to the default one, which is made if there is none.
     pub fn add(
         &self,
-        shelf_id: Option<&str>,
+        collection_id: Option<&str>,
         text: &[u8],
         journal: &mut dyn Journal,
     ) -> Result<Arc<Stored<F::Item>>> {
-        let shelf = match shelf_id {
-            Some(id) => self.writable_shelf(id)?,
-            None => self.default_shelf(journal)?,
+        let collection = match collection_id {
+            Some(id) => self.writable_collection(id)?,
+            None => self.default_collection(journal)?,
         };
-        let slot = self.vet(&shelf, text)?;
-        let name = shelf.sole_resource.clone().unwrap_or_else(|| ids::new_name(self.store.content(), &slot));
-        let address = Address { shelf_id: shelf.id, name };
-        self.insert(&address, &slot, text, journal)?;
-        self.written(&address, &slot)
+        let local_id = self.validate(&collection, text)?;
+        let name =
+            collection.single_file.clone().unwrap_or_else(|| ids::new_name(self.store.content(), &local_id));
+        let address = Address { collection_id: collection.id, name };
+        self.insert(&address, &local_id, text, journal)?;
+        self.written(&address, &local_id)
     }
 
-    /// A conflict if the item changed since it was opened. Naming another shelf moves it there.
+    /// A conflict if the item changed since it was opened. Naming another collection moves it there.
     pub fn replace(
         &self,
         item: &Opened<F::Item>,
-        shelf_id: Option<&str>,
+        collection_id: Option<&str>,
         text: &[u8],
         journal: &mut dyn Journal,
     ) -> Result<Arc<Stored<F::Item>>> {
         let (stored, content) = (&item.stored, self.store.content());
-        let home = self.writable_shelf(&stored.address.shelf_id)?;
-        if stored.has_twin && content != Content::Cards {
-            // Under the UID that they share, the edited event would pass for a newer revision of its twin.
+        let home = self.writable_collection(&stored.address.collection_id)?;
+        if stored.has_duplicate && content != Content::Cards {
+            // Under the UID that they share, the edited event would pass for a newer revision of its duplicate.
             let others =
                 lines::each(text).filter(|line| lines::value_of(line, "UID").as_ref() != Some(&stored.uid));
             let (text, uid) = (others.collect::<Vec<_>>().concat(), uuid::Uuid::new_v4().to_string());
-            let added = self.add(shelf_id.or(Some(&home.id)), &with_uid(&text, &uid, content), journal)?;
+            let added =
+                self.add(collection_id.or(Some(&home.id)), &with_uid(&text, &uid, content), journal)?;
             return self.change(stored, None, journal).map(|_| added);
         }
         let text = with_uid(text, &stored.uid, content);
-        if self.vet(&home, &text)? != stored.uid {
+        if self.validate(&home, &text)? != stored.uid {
             return Err(Error::invalid("An edit cannot change an item's UID."));
         }
-        let Some(shelf_id) = shelf_id.filter(|id| *id != home.id) else {
-            let slot = self.change(stored, Some(&text), journal)?;
-            return self.written(&stored.address, &slot);
+        let Some(collection_id) = collection_id.filter(|id| *id != home.id) else {
+            let local_id = self.change(stored, Some(&text), journal)?;
+            return self.written(&stored.address, &local_id);
         };
-        let shelf = self.writable_shelf(shelf_id)?;
-        let name = shelf
-            .sole_resource
-            .unwrap_or_else(|| ids::carrying_name(content, shelf_id, &stored.uid, &stored.id));
-        let address = Address { shelf_id: shelf.id, name };
-        if self.current(false)?.shelf_holds_uid(shelf_id, &stored.uid) {
+        let collection = self.writable_collection(collection_id)?;
+        let name = collection
+            .single_file
+            .unwrap_or_else(|| ids::carrying_name(content, collection_id, &stored.uid, &stored.id));
+        let address = Address { collection_id: collection.id, name };
+        if self.current(false)?.collection_holds_uid(collection_id, &stored.uid) {
             return Err(uid_taken(content));
         }
         // The copy comes first, so that a failure in between loses nothing.
@@ -125,33 +127,46 @@ impl<F: Format> Library<F> {
     }
 
     pub fn remove(&self, item: &Opened<F::Item>, journal: &mut dyn Journal) -> Result<()> {
-        self.writable_shelf(&item.stored.address.shelf_id)?;
+        self.writable_collection(&item.stored.address.collection_id)?;
         self.change(&item.stored, None, journal).map(drop)
     }
 
     /// Refuses what could not be read back, and returns the UID.
-    fn vet(&self, shelf: &Shelf, text: &[u8]) -> Result<String> {
+    fn validate(&self, collection: &StoredCollection, text: &[u8]) -> Result<String> {
         let layout = Layout::of(text, self.store.content());
         match &layout.items[..] {
             [item] if layout.damage.is_none() && !layout.has_foreign() && !layout.uid(item).is_empty() => {
-                index::parse(&self.format, &Origin { id: "", uid: &item.slot, shelf, modified: None }, text)?;
-                Ok(item.slot.clone())
+                index::parse(
+                    &self.format,
+                    &Origin { id: "", uid: &item.local_id, collection, modified: None },
+                    text,
+                )?;
+                Ok(item.local_id.clone())
             }
             _ => Err(Error::invalid("What was to be written is not one whole item, so nothing was changed.")),
         }
     }
 
-    fn insert(&self, address: &Address, slot: &str, text: &[u8], journal: &mut dyn Journal) -> Result<()> {
+    fn insert(
+        &self,
+        address: &Address,
+        local_id: &str,
+        text: &[u8],
+        journal: &mut dyn Journal,
+    ) -> Result<()> {
         let (_lock, content) = (self.store.lock()?, self.store.content());
-        let found = if self.is_sole(address)? { self.store.get(address)? } else { None };
-        if found.as_ref().is_some_and(|found| Layout::of(&found.bytes, content).item(slot).is_some()) {
+        let found = if self.is_single_file(address)? { self.store.get(address)? } else { None };
+        if found.as_ref().is_some_and(|found| Layout::of(&found.bytes, content).item(local_id).is_some()) {
             return Err(uid_taken(content));
         }
-        let (incoming, placement) = (Some(Incoming::Edited(text)), Placement::default());
-        self.swap(Swap { address, slot: Some(slot), found: found.as_ref(), incoming, placement }, journal)
+        let (incoming, hints) = (Some(Incoming::Edited(text)), UndoHints::default());
+        self.write_file(
+            FileWrite { address, local_id: Some(local_id), found: found.as_ref(), incoming, hints },
+            journal,
+        )
     }
 
-    /// Returns the slot where the item was found.
+    /// Returns the local id where the item was found.
     fn change(
         &self,
         stored: &Stored<F::Item>,
@@ -161,16 +176,19 @@ impl<F: Format> Library<F> {
         let (_lock, address) = (self.store.lock()?, &stored.address);
         let found = self.store.get(address)?.ok_or_else(changed_meanwhile)?;
         let layout = Layout::of(&found.bytes, self.store.content());
-        // Of identical twins the last one is removed, which leaves the others their numbers.
-        let twin = last_twin(&layout, stored).filter(|_| incoming.is_none());
-        let slot = twin.map_or_else(|| find(&layout, stored), Ok)?.slot.clone();
-        let (incoming, placement) = (incoming.map(Incoming::Edited), Placement::default());
-        self.swap(Swap { address, slot: Some(&slot), found: Some(&found), incoming, placement }, journal)?;
-        Ok(slot)
+        // Of identical items the last is removed, so that the others keep their numbers.
+        let duplicate = last_duplicate(&layout, stored).filter(|_| incoming.is_none());
+        let local_id = duplicate.map_or_else(|| find(&layout, stored), Ok)?.local_id.clone();
+        let (incoming, hints) = (incoming.map(Incoming::Edited), UndoHints::default());
+        self.write_file(
+            FileWrite { address, local_id: Some(&local_id), found: Some(&found), incoming, hints },
+            journal,
+        )?;
+        Ok(local_id)
     }
 
-    pub(super) fn swap(&self, swap: Swap, journal: &mut dyn Journal) -> Result<()> {
-        let Swap { address, slot, found, incoming, placement } = swap;
+    pub(super) fn write_file(&self, write: FileWrite, journal: &mut dyn Journal) -> Result<()> {
+        let FileWrite { address, local_id, found, incoming, hints } = write;
         let content = self.store.content();
         let old_bytes = found.map_or(&[][..], |found| &found.bytes);
         let file = Layout::of(old_bytes, content);
@@ -184,7 +202,7 @@ impl<F: Format> Library<F> {
         });
         let incoming = incoming.transpose()?;
         let incoming = incoming.as_deref();
-        let outgoing = undo::blocks_of(&file, slot);
+        let outgoing = undo::blocks_of(&file, local_id);
         let arriving = Layout::of(incoming.unwrap_or_default(), content);
         let is_emptied =
             incoming.is_none() && undo::blocks_of(&file, None) == outgoing && !file.has_foreign();
@@ -192,8 +210,8 @@ impl<F: Format> Library<F> {
         let mut new_zones = Vec::new();
         let (bytes, before) = if let Some(text) = incoming.filter(|_| found.is_none()) {
             (Some(text.to_vec()), None)
-        } else if is_emptied && !self.is_sole(address)? {
-            let (_, reverse) = splice(&file, &outgoing, &arriving, &placement);
+        } else if is_emptied && !self.is_single_file(address)? {
+            let (_, reverse) = splice(&file, &outgoing, &arriving, &hints);
             (None, Some(undo::encode(&reverse, old_bytes)))
         } else if content != Content::Cards && file.calendars.is_empty() {
             return Err(Error::invalid(format!(
@@ -201,7 +219,7 @@ impl<F: Format> Library<F> {
                 address.name
             )));
         } else {
-            let (text, reverse) = splice(&file, &outgoing, &arriving, &placement);
+            let (text, reverse) = splice(&file, &outgoing, &arriving, &hints);
             let bytes = file.mark.put_on(text).ok_or_else(|| unencodable(&address.name))?;
             if outgoing.is_empty() {
                 new_zones.clone_from(&reverse.added_zones);
@@ -213,10 +231,11 @@ impl<F: Format> Library<F> {
         if is_edit && !legacy.holds_for(&after) {
             return Err(unencodable(&address.name));
         }
-        let slot = slot.map(|slot| affected_slot(slot, &file, &after, &arriving).to_owned());
-        let slot = slot.as_deref();
-        let key = Key::items(address, slot, new_zones).to_string();
-        let intended = undo::state_of(&after, slot);
+        let local_id =
+            local_id.map(|local_id| affected_local_id(local_id, &file, &after, &arriving).to_owned());
+        let local_id = local_id.as_deref();
+        let key = Key::items(address, local_id, new_zones).to_string();
+        let intended = undo::state_of(&after, local_id);
         journal.begin(&key, before.as_deref(), intended.as_deref())?;
         let version = found.map(|found| &found.version);
         let stored = match (bytes, version) {
@@ -224,45 +243,56 @@ impl<F: Format> Library<F> {
             (None, Some(version)) => self.store.delete(address, version).map(|()| None)?,
             (None, None) => None,
         };
-        let state = stored.and_then(|stored| undo::state_of(&Layout::of(&stored.bytes, content), slot));
+        let state = stored.and_then(|stored| undo::state_of(&Layout::of(&stored.bytes, content), local_id));
         journal.finish(&key, state.as_deref())
     }
 
-    fn is_sole(&self, address: &Address) -> Result<bool> {
+    fn is_single_file(&self, address: &Address) -> Result<bool> {
         let index = self.current(false)?;
-        Ok(index.shelves.get(&address.shelf_id).is_some_and(|shelf| shelf.sole_resource.is_some()))
+        Ok(index
+            .collections
+            .get(&address.collection_id)
+            .is_some_and(|collection| collection.single_file.is_some()))
     }
 
-    fn written(&self, address: &Address, slot: &str) -> Result<Arc<Stored<F::Item>>> {
+    fn written(&self, address: &Address, local_id: &str) -> Result<Arc<Stored<F::Item>>> {
         let index = self.current(false)?;
         index
             .items_at(address)
             .iter()
-            .find(|stored| stored.slot == slot)
+            .find(|stored| stored.local_id == local_id)
             .cloned()
             .ok_or_else(changed_meanwhile)
     }
 }
 
-/// Twins are numbered in order, so a removal frees the last slot, and one that comes back may take an earlier one.
-fn affected_slot<'a>(slot: &'a str, before: &'a Layout, after: &'a Layout, arriving: &Layout) -> &'a str {
-    let twins = |layout: &'a Layout| layout.items.iter().rev().filter(|item| item.has_twin);
-    let twin = match (before.item(slot), arriving.items.first()) {
-        (Some(_), None) => twins(before).find(|twin| after.item(&twin.slot).is_none()),
-        (None, Some(new)) => twins(after).find(|twin| after.digest(twin) == arriving.digest(new)),
+/// The local id under which to journal a write. Duplicates are numbered in file order, so removing one frees the
+/// last number, and restoring one may give it a lower number than it had.
+fn affected_local_id<'a>(
+    local_id: &'a str,
+    before: &'a Layout,
+    after: &'a Layout,
+    arriving: &Layout,
+) -> &'a str {
+    let duplicates = |layout: &'a Layout| layout.items.iter().rev().filter(|item| item.has_duplicate);
+    let duplicate = match (before.item(local_id), arriving.items.first()) {
+        (Some(_), None) => duplicates(before).find(|duplicate| after.item(&duplicate.local_id).is_none()),
+        (None, Some(new)) => {
+            duplicates(after).find(|duplicate| after.digest(duplicate) == arriving.digest(new))
+        }
         _ => None,
     };
-    twin.map_or(slot, |twin| &twin.slot)
+    duplicate.map_or(local_id, |duplicate| &duplicate.local_id)
 }
 
 /// The item in the file as it is now, unless it was changed.
 fn find<'a, T>(layout: &'a Layout, stored: &Stored<T>) -> Result<&'a Item> {
-    let in_place = layout.item(&stored.slot).filter(|item| layout.digest(item) == stored.digest);
-    in_place.or_else(|| last_twin(layout, stored)).ok_or_else(changed_meanwhile)
+    let in_place = layout.item(&stored.local_id).filter(|item| layout.digest(item) == stored.digest);
+    in_place.or_else(|| last_duplicate(layout, stored)).ok_or_else(changed_meanwhile)
 }
 
-fn last_twin<'a, T>(layout: &'a Layout, stored: &Stored<T>) -> Option<&'a Item> {
-    layout.items.iter().rfind(|item| stored.has_twin && layout.digest(item) == stored.digest)
+fn last_duplicate<'a, T>(layout: &'a Layout, stored: &Stored<T>) -> Option<&'a Item> {
+    layout.items.iter().rfind(|item| stored.has_duplicate && layout.digest(item) == stored.digest)
 }
 
 /// An item without a UID is known by a digest of it, which an edit would change. It gets that digest as its UID.
@@ -285,6 +315,6 @@ fn with_uid<'a>(text: &'a [u8], uid: &str, content: Content) -> Cow<'a, [u8]> {
 }
 
 fn uid_taken(content: Content) -> Error {
-    let noun = content.shelf_noun();
+    let noun = content.collection_noun();
     Error::conflict(format!("That {noun} already holds a copy of this item. Delete one of the two instead."))
 }

@@ -17,7 +17,7 @@ use url::Url;
 use self::client::{Client, Reply};
 use self::login::Login;
 use self::mirror::Mirror;
-use super::{Address, Changes, Content, Label, Resource, Shelf, Store, Version};
+use super::{Address, Changes, Content, Properties, Resource, Store, StoredCollection, Version};
 
 pub struct Dav(Arc<Mirror>);
 
@@ -71,8 +71,8 @@ impl Dav {
     }
 
     /// Logs in and lists the collections, without fetching any item.
-    pub fn probe(&self) -> Result<Vec<Shelf>> {
-        Ok(self.0.home()?.list(&self.0.client)?.into_iter().map(|listed| listed.shelf).collect())
+    pub fn probe(&self) -> Result<Vec<StoredCollection>> {
+        Ok(self.0.home()?.list(&self.0.client)?.into_iter().map(|listed| listed.collection).collect())
     }
 
     /// After a failure the copy may be behind: someone else wrote, or our write arrived unanswered.
@@ -118,11 +118,12 @@ impl Store for Dav {
     }
 
     fn get(&self, address: &Address) -> Result<Option<Resource>> {
-        self.0.collection(&address.shelf_id)?.fetch(&[&address.name])?.remove(0)
+        self.0.remote(&address.collection_id)?.fetch(&[&address.name])?.remove(0)
     }
 
     fn put(&self, address: &Address, bytes: Vec<u8>, expected: Option<&Version>) -> Result<Resource> {
-        if let Some(limit) = self.0.max_resource_bytes(&address.shelf_id).filter(|limit| bytes.len() > *limit)
+        if let Some(limit) =
+            self.0.max_resource_bytes(&address.collection_id).filter(|limit| bytes.len() > *limit)
         {
             return Err(Error::invalid(format!(
                 "The server takes items of up to {limit} bytes. Shorten this one."
@@ -131,40 +132,40 @@ impl Store for Dav {
         let media_type = self.0.home()?.either("text/calendar; charset=utf-8", "text/vcard; charset=utf-8");
         let condition = expected.map_or(Ok(("If-None-Match", "*")), |version| self.if_match(version))?;
         let headers = [("Content-Type", media_type), condition];
-        self.write("PUT", &[&address.shelf_id, &address.name], &headers, &bytes)?;
+        self.write("PUT", &[&address.collection_id, &address.name], &headers, &bytes)?;
         // Servers rewrite what they are given. If reading it back fails, the write has still happened.
         let stored = match self.get(address).or_log("reading back a DAV item").flatten() {
             Some(stored) => stored,
-            None => self.0.collection(&address.shelf_id)?.resource(&address.name, "", &bytes),
+            None => self.0.remote(&address.collection_id)?.resource(&address.name, "", &bytes),
         };
         self.0.note_write(address, Some(stored.clone()));
         Ok(stored)
     }
 
     fn delete(&self, address: &Address, expected: &Version) -> Result<()> {
-        self.write("DELETE", &[&address.shelf_id, &address.name], &[self.if_match(expected)?], &[])?;
+        self.write("DELETE", &[&address.collection_id, &address.name], &[self.if_match(expected)?], &[])?;
         self.0.note_write(address, None);
         Ok(())
     }
 
-    fn propose_shelf(&self, title: &str) -> Result<(String, Label)> {
-        Ok((home::new_id(), self.0.content.label(title)))
+    fn propose_collection(&self, title: &str) -> Result<(String, Properties)> {
+        Ok((home::new_id(), self.0.content.properties(title)))
     }
 
-    fn label(&self, shelf_id: &str) -> Result<Option<Label>> {
-        self.0.home()?.label(&self.0.client, shelf_id)
+    fn properties(&self, collection_id: &str) -> Result<Option<Properties>> {
+        self.0.home()?.properties(&self.0.client, collection_id)
     }
 
-    fn put_shelf(&self, id: &str, label: &Label) -> Result<()> {
-        let outcome = self.0.home()?.put_label(&self.0.client, id, label);
+    fn put_collection(&self, id: &str, properties: &Properties) -> Result<()> {
+        let outcome = self.0.home()?.put_properties(&self.0.client, id, properties);
         self.0.distrust();
         outcome
     }
 
-    fn delete_shelf(&self, id: &str) -> Result<()> {
+    fn delete_collection(&self, id: &str) -> Result<()> {
         // A DELETE would take the contents along.
-        if !self.0.collection(id)?.members()?.versions.is_empty() {
-            let noun = self.0.content.shelf_noun();
+        if !self.0.remote(id)?.members()?.versions.is_empty() {
+            let noun = self.0.content.collection_noun();
             return Err(Error::conflict(format!(
                 "The {noun} is not empty any more, so it stays. Look at it again."
             )));

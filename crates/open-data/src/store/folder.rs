@@ -1,5 +1,7 @@
 //! A vdir: one subfolder for each calendar, list or address book, as vdirsyncer and khal keep them.
 
+mod listing;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
@@ -7,7 +9,6 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
-use homeport_core::collection::CollectionKind;
 use homeport_core::source::{Status, Warning};
 use homeport_core::text::{first_chars, fold};
 use homeport_core::{Error, ErrorKind, Result};
@@ -19,14 +20,13 @@ use rustix::fs::Access;
 
 use super::watch::{Rules, Watcher};
 use super::{
-    Address, COLOR, Changes, Content, HOLDS, Label, Purpose, Resource, Shelf, Store, TITLE, Version,
-    changed_meanwhile, color_of,
+    Address, COLOR, Changes, Content, HOLDS, Properties, Resource, Store, TITLE, Version, changed_meanwhile,
 };
 use crate::MIN_BATCH;
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
-const MAX_LABEL_BYTES: u64 = 1 << 20;
-const LABEL_FILES: [&str; 5] = [TITLE, COLOR, HOLDS, "description", "order"];
+const MAX_PROPERTY_BYTES: u64 = 1 << 20;
+const PROPERTY_FILES: [&str; 5] = [TITLE, COLOR, HOLDS, "description", "order"];
 
 pub struct Folder {
     root: PathBuf,
@@ -42,22 +42,16 @@ struct Seen {
     /// Files whose reading failed for a reason that may pass without any change to them, such as a lack of
     /// descriptors. Each call tries them again.
     to_retry: BTreeSet<PathBuf>,
-    /// The same for any shelf's label.
-    has_unread_label: bool,
-}
-
-struct LabelText {
-    text: String,
-    /// False if its encoding was guessed or does not fit.
-    is_certain: bool,
+    /// The same for any collection's properties.
+    has_unread_property: bool,
 }
 
 impl Folder {
     /// A folder that the owner named, which must exist.
     pub fn new(root: impl Into<PathBuf>, content: Content) -> Self {
         let wants: fn(&str) -> bool = match content {
-            Content::Cards => |name| is_item(name, "vcf") || LABEL_FILES.contains(&name),
-            Content::Events | Content::Todos => |name| is_item(name, "ics") || LABEL_FILES.contains(&name),
+            Content::Cards => |name| is_item(name, "vcf") || PROPERTY_FILES.contains(&name),
+            Content::Events | Content::Todos => |name| is_item(name, "ics") || PROPERTY_FILES.contains(&name),
         };
         let root = root.into();
         let watcher = Watcher::new(root.clone(), Rules { depth: 1, wants, follows_links: true });
@@ -65,12 +59,12 @@ impl Folder {
             watcher,
             unreadable: BTreeMap::new(),
             to_retry: BTreeSet::new(),
-            has_unread_label: false,
+            has_unread_property: false,
         });
         Self { root, content, is_made_on_demand: false, owner_addresses: Vec::new(), seen }
     }
 
-    /// Homeport's own folder, which is made with one empty shelf when first needed.
+    /// Homeport's own folder, which is made with one empty collection when first needed.
     pub fn made_on_demand(root: impl Into<PathBuf>, content: Content) -> Self {
         Self { is_made_on_demand: true, ..Self::new(root, content) }
     }
@@ -80,110 +74,31 @@ impl Folder {
         Self { owner_addresses, ..self }
     }
 
-    /// Unless the owner is known, a shelf that is named after an address, as Google's are, is that person's.
-    fn owner_of(&self, id: &str, title: &str) -> Vec<String> {
-        if !self.owner_addresses.is_empty() {
-            return self.owner_addresses.clone();
-        }
-        [id, title].into_iter().filter(|name| name.contains('@')).map(str::to_owned).collect()
-    }
-
     fn make_if_missing(&self) -> Result<()> {
         if !self.is_made_on_demand || self.root.exists() {
             return Ok(());
         }
         // Made aside and then moved, so that a second process never finds it half done.
         let staged = self.root.with_file_name(files::staging_name());
-        let (id, label) = self.propose_shelf(self.content.default_title())?;
-        write_label(&staged.join(id), &label)?;
+        let (id, properties) = self.propose_collection(self.content.default_title())?;
+        write_properties(&staged.join(id), &properties)?;
         fs::rename(&staged, &self.root).or_else(|cause| {
             let _ = fs::remove_dir_all(&staged);
             if self.root.exists() { Ok(()) } else { Err(files::failure("create", &self.root, &cause)) }
         })
     }
 
-    /// Also returns the failure of a label that could not be read, if any.
-    fn shelves(&self, watcher: &Watcher) -> (Vec<Shelf>, Option<Error>) {
-        let (mut shelves, mut unread) = (Vec::new(), None);
-        for (path, failure) in watcher.folders() {
-            let Some(id) = path.to_str() else { continue };
-            let [title, color, holds] = [TITLE, COLOR, HOLDS].map(|name| self.label_text(id, name));
-            unread =
-                unread.or([&title, &color, &holds].into_iter().find_map(|text| text.as_ref().err().cloned()));
-            let mut shelf = match &title {
-                Ok(Some(title)) if !title.text.is_empty() => self.shelf(id, &title.text),
-                _ => self.shelf(id, id),
-            };
-            shelf.title_problem = match title {
-                _ if failure.is_some() || shelf.lasting_id.is_none() => {
-                    Some("Its folder cannot be opened. Check its permissions.".to_owned())
-                }
-                Ok(Some(title)) if title.text.is_empty() => {
-                    Some(format!("{id}/{TITLE} is blank. Write the title in it, or remove it."))
-                }
-                Ok(Some(title)) if !title.is_certain => {
-                    Some(files::not_utf8(&Path::new(id).join(TITLE)).to_string())
-                }
-                Ok(_) => None,
-                Err(error) => Some(self.shorten(&error)),
-            };
-            shelf.color = color.ok().flatten().and_then(|color| color_of(&color.text));
-            if let Some(holds) =
-                holds.ok().flatten().map(|holds| holds.text).filter(|holds| !holds.is_empty())
-            {
-                shelf.purpose = Purpose::stated(holds.contains(self.content.component()));
-            }
-            shelves.push(shelf);
-        }
-        let loose = watcher.files_in(Path::new("")).filter(|name| is_item(name, self.content.extension()));
-        shelves.extend(loose.map(|name| {
-            let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-            Shelf { sole_resource: Some(name.to_owned()), ..self.shelf(name, stem) }
-        }));
-        (shelves, unread)
-    }
-
-    fn shelf(&self, id: &str, title: &str) -> Shelf {
-        let path = self.root.join(id);
-        Shelf {
-            id: id.to_owned(),
-            lasting_id: files::lasting_id(&path),
-            title: title.to_owned(),
-            title_problem: None,
-            color: None,
-            account: "Local".to_owned(),
-            kind: CollectionKind::Local,
-            writable: rustix::fs::access(&path, Access::WRITE_OK).is_ok(),
-            is_preferred: id == fold(self.content.default_title()),
-            made_at: modified(&path.join(HOLDS)),
-            purpose: Purpose::Unstated,
-            sole_resource: None,
-            sends_invitations: false,
-            owner_addresses: self.owner_of(id, title),
-        }
-    }
-
-    /// `None` only if there is no such file.
-    fn label_text(&self, id: &str, name: &str) -> Result<Option<LabelText>> {
-        let path = self.root.join(id).join(name);
-        let Some(bytes) = files::read(&path, MAX_LABEL_BYTES)? else {
-            return if path.is_symlink() { Err(dangling(&path)) } else { Ok(None) };
-        };
-        let decoded = files::decode(&bytes);
-        Ok(Some(LabelText { text: decoded.text.trim().to_owned(), is_certain: decoded.is_certain() }))
-    }
-
     fn address_of(&self, path: &Path) -> Option<Address> {
         let name = path.file_name()?.to_str().filter(|name| is_item(name, self.content.extension()))?;
-        Some(Address { shelf_id: path.iter().next()?.to_str()?.to_owned(), name: name.to_owned() })
+        Some(Address { collection_id: path.iter().next()?.to_str()?.to_owned(), name: name.to_owned() })
     }
 
     fn path_of(&self, address: &Address) -> Result<PathBuf> {
-        let shelf = child(&self.root, &address.shelf_id)?;
-        if address.shelf_id == address.name && !shelf.is_dir() {
-            Ok(shelf)
+        let collection = child(&self.root, &address.collection_id)?;
+        if address.collection_id == address.name && !collection.is_dir() {
+            Ok(collection)
         } else {
-            child(&shelf, &address.name)
+            child(&collection, &address.name)
         }
     }
 
@@ -208,19 +123,20 @@ impl Store for Folder {
     }
 
     fn changes(&self, _exact: bool) -> Result<Changes> {
-        let Seen { watcher, unreadable, to_retry, has_unread_label } = &mut *self.seen.lock();
+        let Seen { watcher, unreadable, to_retry, has_unread_property } = &mut *self.seen.lock();
         self.make_if_missing()?;
         let mut changed = watcher.changes()?;
         let mut changes = Changes::default();
-        let describes_shelf = |path: &PathBuf| path.iter().count() == 1 || self.address_of(path).is_none();
-        let is_relabelled = changed.written.iter().chain(&changed.removed).any(describes_shelf);
-        if changed.folders || is_relabelled || *has_unread_label {
-            let (shelves, unread) = self.shelves(watcher);
-            if let Some(error) = unread.as_ref().filter(|_| !*has_unread_label) {
+        let describes_collection =
+            |path: &PathBuf| path.iter().count() == 1 || self.address_of(path).is_none();
+        let has_new_properties = changed.written.iter().chain(&changed.removed).any(describes_collection);
+        if changed.folders || has_new_properties || *has_unread_property {
+            let (collections, unread) = self.collections(watcher);
+            if let Some(error) = unread.as_ref().filter(|_| !*has_unread_property) {
                 error.log("reading a collection's properties");
             }
-            *has_unread_label = unread.is_some();
-            changes.shelves = Some(shelves);
+            *has_unread_property = unread.is_some();
+            changes.collections = Some(collections);
         }
         for path in changed.removed.iter().chain(&changed.written) {
             to_retry.remove(path);
@@ -260,7 +176,7 @@ impl Store for Folder {
                 None if path.to_str().is_none() => format!("The name of {name} is not UTF-8. Rename it."),
                 None => continue,
             };
-            let place = path.iter().next().map(|shelf| shelf.to_string_lossy().into_owned());
+            let place = path.iter().next().map(|collection| collection.to_string_lossy().into_owned());
             unreadable.insert(path, Warning { place, text });
         }
 
@@ -314,59 +230,61 @@ impl Store for Folder {
         swap(&self.path_of(address)?, None, expected)
     }
 
-    fn propose_shelf(&self, title: &str) -> Result<(String, Label)> {
+    fn propose_collection(&self, title: &str) -> Result<(String, Properties)> {
         let folded = fold(title);
         let words: Vec<_> =
             folded.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let stem = if words.is_empty() { "untitled".to_owned() } else { words.join("-") };
         let mut id = first_chars(&stem, 40).to_owned();
-        // A suffix only on a clash would tell of a hidden shelf with that name.
+        // The suffix is always added. Adding it only on a clash would reveal a hidden collection of that name.
         let needs_suffix = |id: &str| id == first_chars(&stem, 40) && title != self.content.default_title();
         while needs_suffix(&id) || self.root.join(&id).symlink_metadata().is_ok() {
             id = format!("{}-{}", first_chars(&stem, 40), homeport_system::random_hex(2));
         }
-        Ok((id, self.content.label(title)))
+        Ok((id, self.content.properties(title)))
     }
 
-    fn label(&self, shelf_id: &str) -> Result<Option<Label>> {
-        let shelf = child(&self.root, shelf_id)?;
-        if !shelf.is_dir() {
+    fn properties(&self, collection_id: &str) -> Result<Option<Properties>> {
+        let collection = child(&self.root, collection_id)?;
+        if !collection.is_dir() {
             return Ok(None);
         }
-        let mut label = Label::new();
-        for name in LABEL_FILES {
-            label.extend(
-                files::read(&shelf.join(name), MAX_LABEL_BYTES)?.map(|bytes| (name.to_owned(), bytes)),
+        let mut properties = Properties::new();
+        for name in PROPERTY_FILES {
+            properties.extend(
+                files::read(&collection.join(name), MAX_PROPERTY_BYTES)?
+                    .map(|bytes| (name.to_owned(), bytes)),
             );
         }
-        Ok(Some(label))
+        Ok(Some(properties))
     }
 
-    fn put_shelf(&self, id: &str, label: &Label) -> Result<()> {
-        let shelf = child(&self.root, id)?;
-        if shelf.is_dir() {
-            return write_label(&shelf, label);
+    fn put_collection(&self, id: &str, properties: &Properties) -> Result<()> {
+        let collection = child(&self.root, id)?;
+        if collection.is_dir() {
+            return write_properties(&collection, properties);
         }
         let staged = self.root.join(files::staging_name());
-        write_label(&staged, label)?;
-        rename(&staged, &shelf)
+        write_properties(&staged, properties)?;
+        rename(&staged, &collection)
     }
 
-    fn delete_shelf(&self, id: &str) -> Result<()> {
-        let shelf = child(&self.root, id)?;
-        if shelf.is_symlink() {
+    fn delete_collection(&self, id: &str) -> Result<()> {
+        let collection = child(&self.root, id)?;
+        if collection.is_symlink() {
             return Err(Error::denied(format!("{id} is a link to another folder. Remove the link by hand.")));
         }
-        for entry in fs::read_dir(&shelf).map_err(|cause| files::failure("read", &shelf, &cause))? {
-            let name = entry.map_err(|cause| files::failure("read", &shelf, &cause))?.file_name();
+        for entry in fs::read_dir(&collection).map_err(|cause| files::failure("read", &collection, &cause))? {
+            let name = entry.map_err(|cause| files::failure("read", &collection, &cause))?.file_name();
             let name = name.to_string_lossy();
-            if !(LABEL_FILES.contains(&&*name) || name == ".DS_Store" || name.starts_with(STAGING_PREFIX)) {
+            if !(PROPERTY_FILES.contains(&&*name) || name == ".DS_Store" || name.starts_with(STAGING_PREFIX))
+            {
                 return Err(Error::conflict(format!("{id} still holds {name}. Move that away, then retry.")));
             }
         }
-        // Moved aside in one step, so that a crash leaves all of the label or none.
+        // Moved aside in one step, so that a crash leaves all of its properties or none.
         let staged = self.root.join(files::staging_name());
-        rename(&shelf, &staged)?;
+        rename(&collection, &staged)?;
         fs::remove_dir_all(&staged).map_err(|cause| files::failure("remove", &staged, &cause))
     }
 }
@@ -421,11 +339,11 @@ fn check_writable(path: &Path) -> Result<()> {
     }
 }
 
-fn write_label(shelf: &Path, label: &Label) -> Result<()> {
-    files::create_private_folder(shelf)?;
-    for name in LABEL_FILES {
-        let path = shelf.join(name);
-        match (label.get(name), files::read(&path, MAX_LABEL_BYTES)?) {
+fn write_properties(collection: &Path, properties: &Properties) -> Result<()> {
+    files::create_private_folder(collection)?;
+    for name in PROPERTY_FILES {
+        let path = collection.join(name);
+        match (properties.get(name), files::read(&path, MAX_PROPERTY_BYTES)?) {
             (Some(wanted), found) if found.as_ref() != Some(wanted) => files::replace(&path, wanted)?,
             (None, Some(_)) => files::remove(&path)?,
             _ => {}

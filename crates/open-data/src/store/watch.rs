@@ -60,7 +60,7 @@ struct Listed {
     identity: Identity,
     is_notified: bool,
     failure: Option<String>,
-    /// No stamp where it was too fresh to rely on.
+    /// A file has no stamp if it was written so recently that it could change again and keep the same one.
     files: BTreeMap<OsString, Option<Stamp>>,
     subfolders: BTreeSet<OsString>,
     /// Links can change through another path, which no notification here reports.
@@ -233,7 +233,7 @@ impl Watcher {
             changed.removed.push(path.clone());
         }
 
-        // A folder made anew may get its old number back, so a notice always means starting over.
+        // A folder that is deleted and made again may get its old inode, so one with a notice is always read afresh.
         let is_same =
             was_folder && !is_noticed && self.folders.get(&path).map(|known| known.identity) == subfolder;
         if was_folder && !is_same {

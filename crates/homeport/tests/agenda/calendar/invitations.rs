@@ -6,7 +6,7 @@ use homeport_core::Result;
 use homeport_core::source::Status;
 use homeport_open_data::icalendar::Events;
 use homeport_open_data::library::Library;
-use homeport_open_data::store::{Address, Changes, Content, Folder, Label, Resource, Store, Version};
+use homeport_open_data::store::{Address, Changes, Content, Folder, Properties, Resource, Store, Version};
 use homeport_server::{Answer, Caller, Client, Server, Settings, Sources, Transport};
 use homeport_testkit::Home;
 use jiff::tz::TimeZone;
@@ -194,10 +194,10 @@ macro_rules! as_the_folder_does {
 impl Store for Account {
     fn changes(&self, exact: bool) -> Result<Changes> {
         let mut changes = self.0.changes(exact)?;
-        for shelf in changes.shelves.iter_mut().flatten() {
-            shelf.sends_invitations = shelf.id == "work";
-            shelf.writable = shelf.id != "feed";
-            shelf.owner_addresses = vec!["me@example.org".to_owned()];
+        for collection in changes.collections.iter_mut().flatten() {
+            collection.sends_invitations = collection.id == "work";
+            collection.writable = collection.id != "feed";
+            collection.owner_addresses = vec!["me@example.org".to_owned()];
         }
         Ok(changes)
     }
@@ -208,9 +208,9 @@ impl Store for Account {
         get(address: &Address) -> Result<Option<Resource>>;
         put(address: &Address, bytes: Vec<u8>, expected: Option<&Version>) -> Result<Resource>;
         delete(address: &Address, expected: &Version) -> Result<()>;
-        propose_shelf(title: &str) -> Result<(String, Label)>;
-        label(shelf_id: &str) -> Result<Option<Label>>;
-        put_shelf(id: &str, label: &Label) -> Result<()>;
-        delete_shelf(id: &str) -> Result<()>;
+        propose_collection(title: &str) -> Result<(String, Properties)>;
+        properties(collection_id: &str) -> Result<Option<Properties>>;
+        put_collection(id: &str, properties: &Properties) -> Result<()>;
+        delete_collection(id: &str) -> Result<()>;
     }
 }

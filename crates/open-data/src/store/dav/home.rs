@@ -8,7 +8,7 @@ use url::Url;
 
 use super::client::Client;
 use super::xml::{self, Response};
-use crate::store::{COLOR, Content, HOLDS, Label, Purpose, Shelf, TITLE, color_of};
+use crate::store::{COLOR, Content, HOLDS, Properties, Purpose, StoredCollection, TITLE, color_of};
 
 const COMPONENTS: &str = "c:supported-calendar-component-set";
 
@@ -20,7 +20,7 @@ pub struct Home {
 }
 
 pub struct Listed {
-    pub shelf: Shelf,
+    pub collection: StoredCollection,
     /// Changes whenever the collection's items do, on servers that have one.
     pub tag: Option<String>,
     pub has_sync_tokens: bool,
@@ -45,11 +45,11 @@ impl Home {
             base.join(found.href_in("d:current-user-principal").ok_or_else(absent)?).map_err(|_| absent())
         };
         let well_known = client.start.join(&format!("/.well-known/{service}")).map_err(|_| absent())?;
-        let mut places = [well_known, client.start.clone()];
+        let mut urls = [well_known, client.start.clone()];
         if client.start.path() != "/" {
-            places.reverse();
+            urls.reverse();
         }
-        let [first, second] = places;
+        let [first, second] = urls;
         let principal = principal_at(first).or_else(|error| {
             let is_vague = matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Invalid);
             principal_at(second)
@@ -102,7 +102,7 @@ impl Home {
                 .then(|| format!("{} did not give it. Name it again there.", client.host()));
             let privileges = found.get("d:current-user-privilege-set");
             let may_write = ["d:all", "d:write", "d:write-content", "d:bind"];
-            let shelf = Shelf {
+            let collection = StoredCollection {
                 lasting_id: None,
                 title: title.unwrap_or(&id).to_owned(),
                 title_problem,
@@ -113,13 +113,13 @@ impl Home {
                 is_preferred: preferred.as_ref() == Some(&id),
                 made_at: made_at(&id),
                 purpose,
-                sole_resource: None,
+                single_file: None,
                 sends_invitations: self.sends_invitations,
                 owner_addresses: self.owner_addresses.clone(),
                 id,
             };
             Listed {
-                shelf,
+                collection,
                 tag: found.text("s:getctag").or(found.text("d:sync-token")).map(str::to_owned),
                 has_sync_tokens: found.text("d:sync-token").is_some(),
                 max_resource_bytes: found.text(max_size).and_then(|size| size.parse().ok()),
@@ -127,18 +127,21 @@ impl Home {
         };
         let collections =
             responses.iter().filter(|found| found.is_a(self.either("c:calendar", "r:addressbook")));
-        Ok(collections.map(describe).filter(|listed| listed.shelf.purpose.accepts_this_content()).collect())
+        Ok(collections
+            .map(describe)
+            .filter(|listed| listed.collection.purpose.accepts_this_content())
+            .collect())
     }
 
-    pub fn label(&self, client: &Client, id: &str) -> Result<Option<Label>> {
-        let mut names = self.label_properties().map(|(_, property)| property).to_vec();
+    pub fn properties(&self, client: &Client, id: &str) -> Result<Option<Properties>> {
+        let mut names = self.property_names().map(|(_, property)| property).to_vec();
         names.push(COMPONENTS);
         let responses = match propfind(client, &self.url_of(&[id, ""]), "0", &names) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             answered => answered?.1,
         };
         Ok(responses.first().filter(|found| found.status != Some(404)).map(|found| {
-            let texts = self.label_properties().into_iter();
+            let texts = self.property_names().into_iter();
             let texts =
                 texts.filter_map(|(name, property)| Some((name.to_owned(), found.text(property)?.into())));
             let holds = Some(components(found).join(" ")).filter(|holds| !holds.is_empty());
@@ -146,11 +149,11 @@ impl Home {
         }))
     }
 
-    pub fn put_label(&self, client: &Client, id: &str, label: &Label) -> Result<()> {
-        let (url, earlier) = (self.url_of(&[id, ""]), self.label(client, id)?);
+    pub fn put_properties(&self, client: &Client, id: &str, properties: &Properties) -> Result<()> {
+        let (url, earlier) = (self.url_of(&[id, ""]), self.properties(client, id)?);
         let (mut set, mut remove) = (String::new(), String::new());
-        for (name, property) in self.label_properties() {
-            match label.get(name) {
+        for (name, property) in self.property_names() {
+            match properties.get(name) {
                 value if value == earlier.as_ref().and_then(|earlier| earlier.get(name)) => {}
                 Some(value) => set += &xml::element(property, &String::from_utf8_lossy(value)),
                 None => remove += &format!("<d:remove>{}</d:remove>", xml::properties(&[property])),
@@ -162,7 +165,7 @@ impl Home {
             set += "<d:resourcetype><d:collection/><r:addressbook/></d:resourcetype>";
             ("MKCOL", "d:mkcol")
         } else {
-            if let Some(holds) = label.get(HOLDS).map(|holds| String::from_utf8_lossy(holds)) {
+            if let Some(holds) = properties.get(HOLDS).map(|holds| String::from_utf8_lossy(holds)) {
                 let names = holds.split(' ').map(html_escape::encode_double_quoted_attribute);
                 let list: String = names.map(|name| format!(r#"<c:comp name="{name}"/>"#)).collect();
                 set += &format!("<{COMPONENTS}>{list}</{COMPONENTS}>");
@@ -198,7 +201,7 @@ impl Home {
         if self.content == Content::Cards { for_cards } else { for_calendars }
     }
 
-    fn label_properties(&self) -> [(&'static str, &'static str); 4] {
+    fn property_names(&self) -> [(&'static str, &'static str); 4] {
         let description = self.either("c:calendar-description", "r:addressbook-description");
         [
             (TITLE, "d:displayname"),

@@ -13,7 +13,7 @@ use crate::store::{Address, Resource, Version, lines};
 const BATCH: usize = 200;
 const MAX_PAGES: usize = 1_000;
 
-pub struct Collection<'a> {
+pub struct RemoteCollection<'a> {
     pub client: &'a Client,
     pub home: &'a Home,
     pub id: &'a str,
@@ -28,7 +28,7 @@ pub struct Members {
     pub token: Option<String>,
 }
 
-impl Collection<'_> {
+impl RemoteCollection<'_> {
     /// What changed since the token, or all there is if the server no longer knows it.
     pub fn members_since(&self, token: Option<&str>) -> Result<Members> {
         let members = match self.unless_refused(self.sync_report(token), "asking a DAV server for changes")? {
@@ -136,7 +136,7 @@ impl Collection<'_> {
     /// XML turns CRLF into LF, so every body is brought back to the standard's form.
     pub fn resource(&self, name: &str, version: &str, text: &[u8]) -> Resource {
         Resource {
-            address: Address { shelf_id: self.id.to_owned(), name: name.to_owned() },
+            address: Address { collection_id: self.id.to_owned(), name: name.to_owned() },
             version: Version(version.to_owned()),
             bytes: lines::with_ending(text.trim_ascii(), b"\r\n"),
             modified: None,

@@ -11,8 +11,8 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::client::Client;
 use super::home::{Home, Listed};
-use super::items::Collection;
-use crate::store::{Address, Changes, Content, Resource, Shelf, Version};
+use super::items::RemoteCollection;
+use crate::store::{Address, Changes, Content, Resource, StoredCollection, Version};
 
 /// A read of an older copy starts a check in the background.
 const FRESH: Duration = Duration::from_secs(1);
@@ -33,11 +33,11 @@ pub struct Mirror {
 
 #[derive(Default)]
 struct State {
-    shelves: BTreeMap<String, Known>,
-    has_new_shelves: bool,
-    /// What has not been handed on yet. `None` for a removal.
+    collections: BTreeMap<String, Known>,
+    has_new_collections: bool,
+    /// Changes that `changes` has not yet returned. `None` for a removal.
     pending: BTreeMap<Address, Option<Resource>>,
-    /// Written by us since the running check began, whose news of them may be older.
+    /// Items that we wrote during the running check. What the check fetched for them may be older, and is ignored.
     own_writes: HashSet<Address>,
     last_success: Option<Timestamp>,
     last_end: Option<Timestamp>,
@@ -53,13 +53,13 @@ struct Background {
 }
 
 struct Known {
-    shelf: Shelf,
+    collection: StoredCollection,
     max_resource_bytes: Option<usize>,
     tag: Option<String>,
     token: Option<String>,
     versions: HashMap<String, Version>,
-    /// Held in a state that the token does not cover. Should it change back, a server whose tokens are digests of
-    /// the content would report nothing.
+    /// Items that changed after `token` was issued, and so are fetched again by the next check. If one were changed
+    /// back, a server whose tokens are digests of the content would not report it.
     unconfirmed: HashSet<String>,
     problem: Option<Error>,
 }
@@ -78,12 +78,12 @@ impl Mirror {
         Ok(self.home.get_or_init(|| found))
     }
 
-    pub fn collection<'a>(&'a self, id: &'a str) -> Result<Collection<'a>> {
-        Ok(Collection { client: &self.client, home: self.home()?, id })
+    pub fn remote<'a>(&'a self, id: &'a str) -> Result<RemoteCollection<'a>> {
+        Ok(RemoteCollection { client: &self.client, home: self.home()?, id })
     }
 
-    pub fn max_resource_bytes(&self, shelf_id: &str) -> Option<usize> {
-        self.state.lock().shelves.get(shelf_id)?.max_resource_bytes
+    pub fn max_resource_bytes(&self, collection_id: &str) -> Option<usize> {
+        self.state.lock().collections.get(collection_id)?.max_resource_bytes
     }
 
     pub fn changes(self: &Arc<Self>, exact: bool) -> Result<Changes> {
@@ -111,8 +111,9 @@ impl Mirror {
         }
 
         let mut changes = Changes { warnings: self.warnings(&state), ..Changes::default() };
-        if std::mem::take(&mut state.has_new_shelves) {
-            changes.shelves = Some(state.shelves.values().map(|known| known.shelf.clone()).collect());
+        if std::mem::take(&mut state.has_new_collections) {
+            changes.collections =
+                Some(state.collections.values().map(|known| known.collection.clone()).collect());
         }
         for (address, resource) in std::mem::take(&mut state.pending) {
             match resource {
@@ -156,14 +157,14 @@ impl Mirror {
 
     fn check_all(&self) -> Result<()> {
         let listing = self.home()?.list(&self.client)?;
-        self.state.lock().set_shelves(&listing);
+        self.state.lock().set_collections(&listing);
         for listed in &listing {
-            let problem = match self.check_shelf(listed) {
+            let problem = match self.check_collection(listed) {
                 Err(error) if !self.client.is_refusal(&error) => return Err(error),
                 Err(refusal) => Some(refusal),
                 Ok(unread_item) => unread_item,
             };
-            if let Some(known) = self.state.lock().shelves.get_mut(&listed.shelf.id) {
+            if let Some(known) = self.state.lock().collections.get_mut(&listed.collection.id) {
                 // A lasting failure would otherwise be logged by every check.
                 if let Some(error) = problem.as_ref().filter(|_| known.problem != problem) {
                     error.log("syncing a DAV collection");
@@ -176,21 +177,21 @@ impl Mirror {
 
     /// Returns the failure of an item that the server would not give. It names the item, so it must never become
     /// the failure of the whole check, which every caller is shown.
-    fn check_shelf(&self, listed: &Listed) -> Result<Option<Error>> {
-        let (id, collection) = (&listed.shelf.id, self.collection(&listed.shelf.id)?);
-        let token = match &self.state.lock().shelves[id] {
+    fn check_collection(&self, listed: &Listed) -> Result<Option<Error>> {
+        let (id, remote) = (&listed.collection.id, self.remote(&listed.collection.id)?);
+        let token = match &self.state.lock().collections[id] {
             known if listed.tag.is_some() && known.tag == listed.tag && known.unconfirmed.is_empty() => {
                 return Ok(None);
             }
             known => known.token.clone(),
         };
         let mut members = if listed.has_sync_tokens {
-            collection.members_since(token.as_deref())?
+            remote.members_since(token.as_deref())?
         } else {
-            collection.members()?
+            remote.members()?
         };
         {
-            let Known { versions: held, unconfirmed, .. } = &self.state.lock().shelves[id];
+            let Known { versions: held, unconfirmed, .. } = &self.state.lock().collections[id];
             for name in unconfirmed.iter().filter(|_| !members.is_whole) {
                 members.versions.entry(name.clone()).or_insert(Some(Version(String::new())));
             }
@@ -204,22 +205,22 @@ impl Mirror {
         }
         let (changed, gone): (Vec<_>, Vec<_>) =
             members.versions.keys().map(String::as_str).partition(|name| members.versions[*name].is_some());
-        let fetched = collection.fetch(&changed)?;
+        let fetched = remote.fetch(&changed)?;
 
         let mut state = self.state.lock();
         let mut unread_item = None;
         for (name, answer) in
             changed.into_iter().zip(fetched).chain(gone.into_iter().map(|name| (name, Ok(None))))
         {
-            let address = Address { shelf_id: id.clone(), name: name.to_owned() };
+            let address = Address { collection_id: id.clone(), name: name.to_owned() };
             match answer {
                 _ if state.own_writes.contains(&address) => {}
                 Ok(resource) => state.record(address, resource),
                 Err(error) => unread_item = Some(error.context(name)),
             }
         }
-        let is_overtaken = state.own_writes.iter().any(|address| address.shelf_id == *id);
-        let Some(known) = state.shelves.get_mut(id) else { return Ok(unread_item) };
+        let is_overtaken = state.own_writes.iter().any(|address| address.collection_id == *id);
+        let Some(known) = state.collections.get_mut(id) else { return Ok(unread_item) };
         if unread_item.is_some() || (is_overtaken && members.is_whole) {
             (known.tag, known.token) = (None, None);
         } else if !is_overtaken {
@@ -240,9 +241,10 @@ impl Mirror {
             );
             Warning { place: None, text }
         });
-        let unread = state.shelves.values().filter_map(|known| {
-            let text = format!("Not all of {} could be read. {}", known.shelf.title, known.problem.as_ref()?);
-            Some(Warning { place: Some(known.shelf.id.clone()), text })
+        let unread = state.collections.values().filter_map(|known| {
+            let text =
+                format!("Not all of {} could be read. {}", known.collection.title, known.problem.as_ref()?);
+            Some(Warning { place: Some(known.collection.id.clone()), text })
         });
         stale.into_iter().chain(unread).collect()
     }
@@ -250,7 +252,7 @@ impl Mirror {
 
 impl State {
     fn record(&mut self, address: Address, resource: Option<Resource>) {
-        let Some(known) = self.shelves.get_mut(&address.shelf_id) else { return };
+        let Some(known) = self.collections.get_mut(&address.collection_id) else { return };
         match &resource {
             Some(resource) => known.versions.insert(address.name.clone(), resource.version.clone()),
             None => known.versions.remove(&address.name),
@@ -259,23 +261,23 @@ impl State {
         self.pending.insert(address, resource);
     }
 
-    fn set_shelves(&mut self, listing: &[Listed]) {
-        let mut earlier = std::mem::take(&mut self.shelves);
-        for Listed { shelf, max_resource_bytes, .. } in listing {
-            let known = earlier.remove(&shelf.id);
-            self.has_new_shelves |= known.as_ref().is_none_or(|known| known.shelf != *shelf);
-            let (shelf, max_resource_bytes) = (shelf.clone(), *max_resource_bytes);
+    fn set_collections(&mut self, listing: &[Listed]) {
+        let mut earlier = std::mem::take(&mut self.collections);
+        for Listed { collection, max_resource_bytes, .. } in listing {
+            let known = earlier.remove(&collection.id);
+            self.has_new_collections |= known.as_ref().is_none_or(|known| known.collection != *collection);
+            let (collection, max_resource_bytes) = (collection.clone(), *max_resource_bytes);
             let (tag, token, versions, unconfirmed, problem) = Default::default();
             let known = match known {
-                Some(known) => Known { shelf, max_resource_bytes, ..known },
-                None => Known { shelf, max_resource_bytes, tag, token, versions, unconfirmed, problem },
+                Some(known) => Known { collection, max_resource_bytes, ..known },
+                None => Known { collection, max_resource_bytes, tag, token, versions, unconfirmed, problem },
             };
-            self.shelves.insert(known.shelf.id.clone(), known);
+            self.collections.insert(known.collection.id.clone(), known);
         }
-        for (shelf_id, gone) in earlier {
-            self.has_new_shelves = true;
+        for (collection_id, gone) in earlier {
+            self.has_new_collections = true;
             let addresses =
-                gone.versions.into_keys().map(|name| Address { shelf_id: shelf_id.clone(), name });
+                gone.versions.into_keys().map(|name| Address { collection_id: collection_id.clone(), name });
             self.pending.extend(addresses.map(|address| (address, None)));
         }
     }
