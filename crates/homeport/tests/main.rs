@@ -17,6 +17,7 @@ mod notes;
 mod organizer;
 mod selftest;
 mod shortcuts;
+mod snapshots;
 mod speech;
 mod tailscale;
 mod voicememos;
