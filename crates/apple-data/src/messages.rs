@@ -19,23 +19,25 @@ mod rows;
 mod scan;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use homeport_core::hidden::Hidden;
-use homeport_core::messages::{Delivery, Latest, Message, MessageSource, Position, Selection, Who};
+use cache::IndexCache;
+use content::Decoded;
+use details::Details;
+use homeport_core::messages::{
+    Chat, Concealed, Delivery, Latest, Message, MessageSource, Position, Selection, Who,
+};
 use homeport_core::phone::Region;
 use homeport_core::search::Relevance;
 use homeport_core::source::{Source, Status};
 use homeport_core::{OrLog, Result};
 use jiff::{SignedDuration, Timestamp};
-
-use crate::database::{APPLE_EPOCH, Database, Kind};
-use cache::IndexCache;
-use content::Decoded;
-use details::Details;
 use masking::Masking;
 use roster::{ChatFilter, Roster};
 use rows::{Column, Depth, Scope};
 use scan::Scan;
+
+use crate::database::{APPLE_EPOCH, Database, Kind};
 
 /// Under the home folder, on a Mac.
 pub const USUAL_PATH: &str = "Library/Messages/chat.db";
@@ -65,7 +67,7 @@ impl ChatDatabase {
         Self { clock: Box::new(clock), ..self }
     }
 
-    fn masking(&self, hidden: &Hidden) -> Masking {
+    fn masking(&self, hidden: &Concealed) -> Masking {
         Masking::new(hidden, (self.clock)())
     }
 
@@ -88,7 +90,7 @@ impl ChatDatabase {
     /// What is hidden is decided again here, as the database may have changed since the scan.
     fn details<T>(
         &self,
-        hidden: &Hidden,
+        hidden: &Concealed,
         masking: Masking,
         look: impl FnOnce(&Details<'_>) -> rusqlite::Result<T>,
     ) -> Result<T> {
@@ -152,7 +154,7 @@ impl MessageSource for ChatDatabase {
         Ok(messages.into_iter().filter_map(with_rank).collect())
     }
 
-    fn around(&self, id: i64, limit: usize, hidden: &Hidden) -> Result<Vec<Message>> {
+    fn around(&self, id: i64, limit: usize, hidden: &Concealed) -> Result<Vec<Message>> {
         let masking = self.masking(hidden);
         let mut centre = None;
         self.details(hidden, masking, |details| {
@@ -180,12 +182,12 @@ impl MessageSource for ChatDatabase {
         self.details(hidden, masking, |details| details.messages(&ids))
     }
 
-    fn hides(&self, handle: &str, hidden: &Hidden) -> Result<bool> {
+    fn hides(&self, handle: &str, hidden: &Concealed) -> Result<bool> {
         self.cache.read(|_, catalog| Ok(catalog.roster.hides(handle, hidden)))
     }
 
-    fn identifiers_of(&self, folded_name: &str) -> Result<Vec<String>> {
-        self.cache.read(|_, catalog| Ok(catalog.roster.identifiers_of(folded_name)))
+    fn chats(&self) -> Result<Arc<[Arc<Chat>]>> {
+        self.cache.read(|_, catalog| Ok(catalog.roster.chats()))
     }
 
     fn end(&self) -> Result<Position> {
@@ -198,7 +200,7 @@ impl MessageSource for ChatDatabase {
         // An old message that iCloud brings in meanwhile has a new id too.
         let floor = nanoseconds(end.date - SignedDuration::from_mins(1));
         self.cache.read(|reading, catalog| {
-            let (nothing_hidden, recipient) = (Hidden::default(), [handle.to_owned()]);
+            let (nothing_hidden, recipient) = (Concealed::default(), [handle.to_owned()]);
             let selection =
                 Selection { who: Some(Who::Handles(&recipient)), ..Selection::all(&nothing_hidden) };
             let filter = catalog.roster.filter(&selection);
@@ -229,7 +231,7 @@ impl MessageSource for ChatDatabase {
 }
 
 /// The date of the oldest message that may be seen.
-fn history_floor(hidden: &Hidden) -> i64 {
+fn history_floor(hidden: &Concealed) -> i64 {
     hidden.messages_since.map_or(i64::MIN, nanoseconds)
 }
 

@@ -1,6 +1,7 @@
 //! Alarms on events and reminders.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time::Moment;
@@ -13,7 +14,7 @@ pub enum Alarm {
     Location(Place, Proximity),
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Place {
     pub title: String,
     pub latitude: f64,
@@ -30,7 +31,7 @@ impl PartialEq for Place {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Proximity {
     Arrive,

@@ -1,5 +1,6 @@
 //! Calendars and reminder lists.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -24,9 +25,12 @@ pub struct Collection {
     /// What a folder or file is still known by after a rename, which changes its `id`. `None` where ids last.
     #[serde(skip)]
     pub lasting_id: Option<String>,
-    /// Whether `title` is only a stand-in or a guess, because the real one cannot be read.
+    /// Whether `title` is only a stand-in, because the real one cannot be read.
     #[serde(skip)]
     pub is_title_unreadable: bool,
+    /// Whether its encoding had to be guessed, so that letters outside ASCII may be wrong.
+    #[serde(skip)]
+    pub is_title_guessed: bool,
     /// Whether it is listed only for lack of evidence: it does not say what it is for, and holds none of this
     /// app's items that can be read.
     #[serde(skip)]
@@ -37,7 +41,7 @@ pub struct Collection {
     pub default_rank: usize,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum CollectionKind {
     Local,

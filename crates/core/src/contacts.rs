@@ -1,22 +1,17 @@
 //! Contacts, and the trait for whatever stores them.
 
-mod directory;
-mod duplicates;
 mod edit;
-mod merge;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::journal::{Journal, Restore};
 use crate::source::{Edit, Listing, Shared, Snapshot, Source};
 
-pub use directory::Directory;
-pub use duplicates::{Duplicates, Likeness};
 pub use edit::{List, ListEdit};
-pub use merge::Merge;
 
 pub trait ContactSource: Source + Restore {
     /// Every person and company, in any order. Group cards are left out.
@@ -77,14 +72,14 @@ pub struct Contact {
     pub modified: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Labelled {
     /// `home`, `work`, `other`, `main`, `mobile`, `iPhone`, `home fax`, `work fax`, or a custom label.
     pub label: String,
     pub value: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Birthday {
     pub month: i8,
     pub day: i8,
@@ -111,7 +106,7 @@ impl Birthday {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Group {
     pub id: String,
     pub name: String,

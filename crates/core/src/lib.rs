@@ -1,19 +1,15 @@
 //! Records, source traits and pure rules. Knows nothing of I/O, MCP or macOS.
 
 pub mod alarm;
-pub mod availability;
 pub mod cache;
 pub mod calendar;
 pub mod collection;
 pub mod contacts;
-pub mod hidden;
 pub mod journal;
 pub mod language_model;
 pub mod messages;
+pub mod names;
 pub mod notes;
-pub mod ordered;
-pub mod organizer;
-pub mod parallel;
 pub mod phone;
 pub mod recordings;
 pub mod recurrence;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::Result;
-use crate::hidden::Hidden;
+use crate::names::Names;
 use crate::search::{Query, Relevance};
 use crate::source::Source;
 use crate::time::Window;
@@ -21,13 +21,13 @@ pub trait MessageSource: Source {
 
     /// A message amid its neighbours in its conversation: at most `limit` in all, newest first. Empty if there is
     /// no such message.
-    fn around(&self, id: i64, limit: usize, hidden: &Hidden) -> Result<Vec<Message>>;
+    fn around(&self, id: i64, limit: usize, hidden: &Concealed) -> Result<Vec<Message>>;
 
     /// Whether the one-to-one conversation with this handle is hidden.
-    fn hides(&self, handle: &str, hidden: &Hidden) -> Result<bool>;
+    fn hides(&self, handle: &str, hidden: &Concealed) -> Result<bool>;
 
-    /// The identifiers of the chats whose name, identifier or guid, folded, is this.
-    fn identifiers_of(&self, folded_name: &str) -> Result<Vec<String>>;
+    /// Every chat, hidden or not. The list is made anew only when the database changes.
+    fn chats(&self) -> Result<Arc<[Arc<Chat>]>>;
 
     /// The position that anything sent from now on comes after.
     fn end(&self) -> Result<Position>;
@@ -41,10 +41,21 @@ pub trait MessageSender: Source {
     fn send(&self, handle: &str, body: &str) -> Result<()>;
 }
 
+/// What one caller may not see. It is taken out before matching, counting and limiting, and asking for it gives the
+/// same answer as asking for something that does not exist.
+#[derive(Debug, Clone, Default)]
+pub struct Concealed {
+    /// By display name, chat identifier or, for a one-to-one chat, the other person's handle in any format.
+    pub chats: Names,
+    /// Messages before this instant are hidden.
+    pub messages_since: Option<Timestamp>,
+    pub show_one_time_codes: bool,
+}
+
 /// Conditions that must all hold.
 #[derive(Debug, Clone, Copy)]
 pub struct Selection<'a> {
-    pub hidden: &'a Hidden,
+    pub hidden: &'a Concealed,
     /// Both sides of the one-to-one conversations with them, and what they wrote in groups.
     pub who: Option<Who<'a>>,
     /// A chat's name or identifier.
@@ -56,7 +67,7 @@ pub struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn all(hidden: &'a Hidden) -> Self {
+    pub fn all(hidden: &'a Concealed) -> Self {
         Self { hidden, who: None, chat: None, window: Window::ALL, unread: None, query: None }
     }
 

@@ -1,7 +1,6 @@
 //! Notes, and the trait for whatever stores them.
 
 mod bodies;
-pub mod guard;
 
 use jiff::Timestamp;
 
@@ -13,13 +12,17 @@ use crate::{Error, Result};
 
 pub use bodies::Bodies;
 
+/// Starts the title of a note made from a confidential recording. Unlike an id, it stays with a note that is
+/// copied, moved between folders or synced, and it is there even if the write never reports back.
+pub const SEALED_TITLE_PREFIX: &str = "Sealed memo – ";
+
 /// A source lists everything. The folder guard above it decides what a caller sees.
 pub trait NoteSource: Source + Restore {
     fn folders(&self) -> Result<Vec<NoteFolder>>;
 
-    /// What a folder is known by even after it is renamed or moved.
-    fn lasting_id(&self, folder: &NoteFolder) -> Option<String> {
-        Some(folder.id.clone())
+    /// What a folder on disk is still known by after a rename, which changes its `id`. `None` where ids last.
+    fn lasting_id(&self, _: &NoteFolder) -> Option<String> {
+        None
     }
 
     /// Every note, in any order. Its folded text covers title and body only if `with_bodies` was asked for.

@@ -1,11 +1,10 @@
 //! Voice memos: recordings, their transcripts, and the traits that give them.
 
-pub mod classify;
-
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -27,6 +26,9 @@ pub trait Transcriber: Source {
 
     /// Listens afresh and caches the result. A recording without speech gives an empty transcript.
     fn transcribe(&self, recording: &Recording, observer: Observer<'_>) -> Result<Shared<Transcript>>;
+
+    /// Removes every cached transcript that belongs to none of these.
+    fn keep_only(&self, recordings: &[Shared<Recording>]) -> Result<()>;
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -70,7 +72,7 @@ impl Searchable for Transcript {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum TranscriptSource {
     Embedded,

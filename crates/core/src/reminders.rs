@@ -1,15 +1,12 @@
 //! Reminders, and the trait for whatever stores them.
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::alarm::Alarm;
 use crate::collection::Collections;
-use crate::hidden::Hidden;
 use crate::journal::Journal;
-use crate::ordered::Ordered;
 use crate::recurrence::Recurrence;
 use crate::search::Searchable;
 use crate::source::{Edit, Shared, Snapshot};
@@ -57,45 +54,8 @@ pub struct Reminder {
 pub const SEAL_LINE: &str = "Sealed memo – hidden from Homeport";
 
 impl Reminder {
-    pub fn is_sealed(&self, hidden: &Hidden) -> bool {
-        hidden.sealed.contains(&self.id) || self.has_seal_line()
-    }
-
-    fn has_seal_line(&self) -> bool {
+    pub fn has_seal_line(&self) -> bool {
         self.notes.as_ref().is_some_and(|notes| notes.contains(SEAL_LINE))
-    }
-}
-
-/// Every reminder of a source by due date, undated last.
-pub struct ByDue(Ordered<Reminder, Pile>);
-
-/// What some reminders have in common.
-pub struct Pile {
-    pub list_id: String,
-    pub completed: bool,
-    has_seal_line: bool,
-}
-
-impl ByDue {
-    pub fn of(reminders: &[Shared<Reminder>], zone: &TimeZone) -> Self {
-        Self(Ordered::new(
-            reminders,
-            |one| {
-                let due = one.due.map_or(Timestamp::MAX, |due| due.start(zone));
-                ((due, &one.title, &one.id), (&one.list_id, one.completed, one.has_seal_line()))
-            },
-            |(list_id, completed, has_seal_line)| Pile { list_id: list_id.clone(), completed, has_seal_line },
-        ))
-    }
-
-    /// Those in the wanted piles that are not sealed.
-    pub fn unsealed(
-        &self,
-        hidden: &Hidden,
-        is_wanted: impl Fn(&Pile) -> bool,
-    ) -> impl Iterator<Item = &Shared<Reminder>> {
-        let wanted = self.0.within(move |pile| !pile.has_seal_line && is_wanted(pile));
-        wanted.filter(|one| hidden.sealed.is_empty() || !hidden.sealed.contains(&one.id))
     }
 }
 

@@ -5,50 +5,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use crate::Result;
+use crate::calendar::Occurrence;
+use crate::collection::Collection;
+use crate::contacts::Contact;
+use crate::notes::Note;
+use crate::reminders::Reminder;
 use crate::search::Indexed;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum App {
-    Calendar,
-    Reminders,
-    Contacts,
-    Notes,
-    Messages,
-    VoiceMemos,
-    Shortcuts,
-}
-
-impl App {
-    pub const ALL: [App; 7] = [
-        App::Calendar,
-        App::Reminders,
-        App::Contacts,
-        App::Notes,
-        App::Messages,
-        App::VoiceMemos,
-        App::Shortcuts,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            App::Calendar => "calendar",
-            App::Reminders => "reminders",
-            App::Contacts => "contacts",
-            App::Notes => "notes",
-            App::Messages => "messages",
-            App::VoiceMemos => "voicememos",
-            App::Shortcuts => "shortcuts",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<App> {
-        App::ALL.into_iter().find(|app| app.name() == name)
-    }
-}
 
 pub trait Source: Send + Sync {
     /// A quick probe that loads nothing. Its text is shown unfenced, so it never quotes what the source holds.
@@ -61,6 +24,13 @@ pub trait Source: Send + Sync {
     fn catch_up(&self) -> Result<()> {
         Ok(())
     }
+}
+
+/// A source as the configuration gave it. One that is not set up is the error that says how to set it up.
+pub type Configured<T> = Result<Arc<T>>;
+
+pub fn available<T: ?Sized>(source: &Configured<T>) -> Result<&T> {
+    source.as_deref().map_err(Clone::clone)
 }
 
 /// A capability's state. The text of a failure says how to fix it.
@@ -82,11 +52,10 @@ impl Status {
     pub fn is_failure(&self) -> bool {
         !matches!(self, Status::Ok(_) | Status::NotProbed(_) | Status::Unconfigured(_))
     }
-}
 
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (state, detail) = match self {
+    /// Its name, which holds nothing personal, and its text, which may name a path or a host.
+    pub fn parts(&self) -> (&'static str, &str) {
+        match self {
             Status::Ok(detail) => ("ok", detail),
             Status::NotProbed(detail) => ("not probed", detail),
             Status::Unconfigured(detail) => ("unconfigured", detail),
@@ -96,7 +65,13 @@ impl fmt::Display for Status {
             Status::WriteOnly(detail) => ("writeOnly", detail),
             Status::Unavailable(detail) => ("unavailable", detail),
             Status::Unreachable(detail) => ("unreachable", detail),
-        };
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (state, detail) = self.parts();
         if detail.is_empty() { f.write_str(state) } else { write!(f, "{state}: {detail}") }
     }
 }
@@ -109,6 +84,12 @@ pub type Shared<T> = Arc<Indexed<T>>;
 pub struct Listing<T> {
     pub items: T,
     pub warnings: Vec<Warning>,
+}
+
+impl<T> Listing<T> {
+    pub fn into_warning_texts(self) -> Vec<String> {
+        self.warnings.into_iter().map(|warning| warning.text).collect()
+    }
 }
 
 /// Every record of a source. Cheap to hand out: it is rebuilt only when something changes.
@@ -149,3 +130,38 @@ impl<T> From<Option<T>> for Edit<T> {
         value.map_or(Edit::Keep, Edit::Set)
     }
 }
+
+/// What a write returns. The journal files the write under its id, if it has one.
+pub trait Identified {
+    fn id(&self) -> Option<&str>;
+}
+
+impl Identified for () {
+    fn id(&self) -> Option<&str> {
+        None
+    }
+}
+
+impl<T: Identified> Identified for Listing<T> {
+    fn id(&self) -> Option<&str> {
+        self.items.id()
+    }
+}
+
+impl Identified for Occurrence {
+    fn id(&self) -> Option<&str> {
+        Some(&self.event.id)
+    }
+}
+
+macro_rules! identified_by_field {
+    ($($record:ty),*) => {$(
+        impl Identified for $record {
+            fn id(&self) -> Option<&str> {
+                Some(&self.id)
+            }
+        }
+    )*};
+}
+
+identified_by_field!(Collection, Shared<Reminder>, Shared<Contact>, Shared<Note>);

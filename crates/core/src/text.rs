@@ -26,6 +26,11 @@ pub fn fold_name(name: &str) -> String {
     if folded.is_ascii() { folded } else { fold(&folded) }
 }
 
+/// Whether two texts are equal, however their letters are composed.
+pub fn same_text(one: &str, other: &str) -> bool {
+    one == other || nfc(one) == nfc(other)
+}
+
 /// The composed form, for comparisons in which case and accents matter.
 pub fn nfc(text: &str) -> Cow<'_, str> {
     if is_surely_nfc(text) { text.into() } else { text.nfc().collect::<String>().into() }

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use homeport_core::{Error, Result};
-use homeport_server::transport;
 
 use crate::commands::{
     account, allowlist, audit, call, connect, demo, device, doctor, model, pause, relay, say, selftest,
     serve, tools, undo,
 };
 use crate::config::{self, Config};
-use crate::install;
+use crate::{apps, install, logging};
+use tracing::Level;
 
 /// Gives your AI your Calendar, Reminders, Contacts, Notes, Messages, Voice Memos and Shortcuts, over MCP.
 ///
@@ -36,7 +36,7 @@ enum Command {
     /// List the tools
     Tools(tools::Tools),
     /// Check every capability and say how to fix it
-    Doctor,
+    Doctor(doctor::Doctor),
     /// Print the set-up for an MCP client
     Connect(connect::Connect),
     /// Choose which devices may connect
@@ -75,13 +75,21 @@ enum Command {
 }
 
 pub fn run() -> Result<ExitCode> {
-    let Some(command) = Cli::parse().command else { return serve_by_default() };
+    let command = Cli::parse().command;
+    // A command shows its failures itself, while a server has only its log.
+    logging::start(match command {
+        Some(Command::Serve(_)) => Level::INFO,
+        None if config::variable(serve::PORT_VARIABLE).is_some() => Level::INFO,
+        None => Level::WARN,
+        Some(_) => Level::ERROR,
+    })?;
+    let Some(command) = command else { return serve_by_default() };
     match command {
         Command::Demo(demo) => demo.run(),
         Command::Serve(serve) => serve.run(),
         Command::Call(call) => call.run(),
         Command::Tools(tools) => tools.run(),
-        Command::Doctor => doctor::run(),
+        Command::Doctor(doctor) => doctor.run(),
         Command::Connect(connect) => connect.run(),
         Command::Device(action) => device::run(action),
         Command::Recipient(action) => allowlist::recipient(action),
@@ -115,12 +123,12 @@ fn serve_by_default() -> Result<ExitCode> {
         };
         return serve::Serve { port: port.trim().parse().map_err(not_a_port)? }.run();
     }
-    let server = Arc::new(Config::load()?.server()?);
+    let gate = Arc::new(apps::gate(&Config::load()?)?);
     if std::io::stdin().is_terminal() {
         eprintln!(
             "Waiting for MCP requests on standard input. New here? Press Ctrl-C and try `homeport demo`."
         );
     }
-    transport::stdio::serve(server)?;
+    homeport_server::stdio::serve(gate)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,16 +1,20 @@
-//! The state folder, `config.toml` and the environment, resolved into what the server needs.
+//! The state folder, `config.toml` and the environment, resolved into what the gate and the sources need.
+
+pub mod sections;
 
 use std::path::{Path, PathBuf};
 
 use homeport_core::phone::Region;
 use homeport_core::time::zone_named;
 use homeport_core::{Error, Result};
-use homeport_server::{Server, Settings};
+use homeport_gate::Settings;
 use homeport_system::files;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
-use crate::sources;
+use self::sections::{
+    MessagesSection, NotesSection, ShortcutsSection, SpeechSection, StoreSection, VoiceMemosSection,
+};
 
 pub const FILE_NAME: &str = "config.toml";
 
@@ -28,14 +32,14 @@ pub struct ConfigFile {
     timezone: Option<String>,
     region: Option<String>,
     tools: Option<Vec<String>>,
-    pub calendar: sources::store::Section,
-    pub reminders: sources::store::Section,
-    pub contacts: sources::store::Section,
-    pub notes: sources::notes::Section,
-    pub messages: sources::messages::Section,
-    pub voicememos: sources::recordings::Section,
-    pub speech: sources::models::SpeechSection,
-    pub shortcuts: sources::shortcuts::Section,
+    pub calendar: StoreSection,
+    pub reminders: StoreSection,
+    pub contacts: StoreSection,
+    pub notes: NotesSection,
+    pub messages: MessagesSection,
+    pub voicememos: VoiceMemosSection,
+    pub speech: SpeechSection,
+    pub shortcuts: ShortcutsSection,
 }
 
 impl Config {
@@ -45,7 +49,7 @@ impl Config {
 
     pub fn in_home(home: PathBuf) -> Result<Config> {
         let path = home.join(FILE_NAME);
-        let file: ConfigFile = toml_edit::de::from_str(&files::read_text(&path)?.unwrap_or_default())
+        let file: ConfigFile = toml_edit::de::from_str(&files::read_settings(&path)?.unwrap_or_default())
             .map_err(|cause| {
                 Error::invalid(format!("{} is malformed. Correct it:\n{cause}", path.display()))
             })?;
@@ -54,6 +58,11 @@ impl Config {
         let region =
             file.region.as_deref().map_or_else(|| Ok(system_region()), Region::named).map_err(in_file)?;
         Ok(Config { home, zone, region, file })
+    }
+
+    /// As if there were no `config.toml`.
+    pub fn defaults(home: PathBuf) -> Config {
+        Config { home, zone: TimeZone::UTC, region: Region::default(), file: ConfigFile::default() }
     }
 
     /// A path as the owner wrote it: `~` is their home folder, and a relative path starts at the state folder.
@@ -71,17 +80,18 @@ impl Config {
         {
             settings.audit_log = user_home.join("Library/Logs/homeport-audit.log");
         }
-        settings.places = path_variable("HOMEPORT_PLACES").unwrap_or(settings.places);
         settings.region = self.region;
         settings.tools.clone_from(&self.file.tools);
         settings.raw = switched_on("HOMEPORT_RAW");
-        settings.auto_route = switched_on("HOMEPORT_AUTO_ROUTE");
-        settings.watch_recordings = self.file.voicememos.watch;
         settings
     }
 
-    pub fn server(&self) -> Result<Server> {
-        Server::new(self.settings(), sources::open(self))
+    pub fn saved_places(&self) -> PathBuf {
+        path_variable("HOMEPORT_PLACES").unwrap_or_else(|| self.home.join("places.json"))
+    }
+
+    pub fn auto_route(&self) -> bool {
+        switched_on("HOMEPORT_AUTO_ROUTE")
     }
 }
 

@@ -1,10 +1,12 @@
 //! The command line, configuration and wiring. Holds no tool logic.
 
+mod apps;
 mod cli;
 mod commands;
 mod config;
 mod endpoint;
 mod install;
+mod logging;
 mod platform;
 mod sources;
 mod tailnet;

@@ -17,8 +17,9 @@ use homeport_apple_apps::notes::AppleNotes;
 use homeport_apple_apps::reminders::AppleReminders;
 use homeport_apple_apps::scripts::Scripts;
 use homeport_apple_data::notes::NoteStore;
+use homeport_apps::{Calendar, Contacts, Notes, Reminders, RemindersSettings, selftest};
 use homeport_core::time::zone_named;
-use homeport_server::{Answer, Caller, Client, Server, Settings, Sources, Transport, selftest};
+use homeport_gate::{Answer, Caller, Client, Gate, Settings, Transport};
 use homeport_testkit::column;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -32,7 +33,7 @@ use crate::apple_apps::fakes::privacy::Grants;
 const SCRIPT_DEADLINE: Duration = Duration::from_secs(2);
 
 struct Mac {
-    server: Server,
+    server: Gate,
     home: Arc<TempDir>,
     grants: Fake<Grants>,
     calendars: Fake<Calendars>,
@@ -73,20 +74,24 @@ impl Mac {
         let address_book = Fake::new(AddressBook::default());
         let privacy = || Arc::new(grants.clone());
         let database = Arc::new(NoteStore::new(home.path().join("NoteStore.sqlite")));
-        let sources = Sources {
-            calendar: Ok(Arc::new(AppleCalendar::new(zone.clone(), privacy(), calendars.opener()))),
-            reminders: Ok(Arc::new(AppleReminders::new(zone.clone(), privacy(), calendars.opener()))),
-            contacts: Ok(Arc::new(AppleContacts::new(privacy(), address_book.opener()))),
-            notes: Ok(Arc::new(AppleNotes::new(
-                home.path(),
-                database,
-                privacy(),
-                scripts(&apps),
-                SCRIPT_DEADLINE,
-            ))),
-            ..Sources::default()
+        let routing = RemindersSettings {
+            saved_places: home.path().join("places.json"),
+            language_model: Err(homeport_core::Error::absent("There is no model.")),
+            auto_route: false,
         };
-        let server = Server::new(Settings::new(home.path().to_owned(), zone), sources).unwrap();
+        let notes = AppleNotes::new(home.path(), database, privacy(), scripts(&apps), SCRIPT_DEADLINE);
+        let registry = homeport_apps::registry()
+            .app(Calendar::new(Ok(Arc::new(AppleCalendar::new(zone.clone(), privacy(), calendars.opener())))))
+            .app(Reminders::new(
+                Ok(Arc::new(AppleReminders::new(zone.clone(), privacy(), calendars.opener()))),
+                routing,
+            ))
+            .app(Contacts::new(
+                Ok(Arc::new(AppleContacts::new(privacy(), address_book.opener()))),
+                Default::default(),
+            ))
+            .app(Notes::new(Ok(Arc::new(notes))));
+        let server = Gate::new(Settings::new(home.path().to_owned(), zone), registry).unwrap();
         Mac { server, home, grants, calendars, address_book, apps }
     }
 

@@ -6,9 +6,6 @@ use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
 
-/// Imports that the check leaves out, as importer and imported.
-const TOLERATED: [(&str, &str); 1] = [("config", "sources")];
-
 #[test]
 fn no_top_level_module_is_in_an_import_cycle() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
@@ -17,7 +14,7 @@ fn no_top_level_module_is_in_an_import_cycle() {
         let path = file.strip_prefix(&root).unwrap().with_extension("");
         let module = path.iter().next().unwrap().to_str().unwrap();
         let imported = imported_from_root(&fs::read_to_string(&file).unwrap(), path.iter().count());
-        let counts = |name: &String| name != module && !TOLERATED.contains(&(module, name));
+        let counts = |name: &String| name != module;
         imports.entry(module.to_owned()).or_default().extend(imported.into_iter().filter(counts));
     }
     assert!(imports["cli"].contains("commands") && imports["install"].contains("platform"), "{imports:?}");

@@ -18,7 +18,38 @@ const WIDTH: usize = 120;
 
 /// Every successful result passes through here, as the tool returned it.
 fn check_result(tool: &str, result: &Value) {
-    assert!(result.is_object(), "{tool} returned {result}");
+    static TOOLS: LazyLock<Value> =
+        LazyLock::new(|| serde_json::from_slice(&home!().run(&["tools", "--json"]).stdout).unwrap());
+    let declared = TOOLS.as_array().unwrap().iter().find(|declared| declared["name"] == tool).unwrap();
+    let mut own = result.as_object().unwrap().clone();
+    own.retain(|key, _| !["changeId", "warnings", "undoCannotRestore"].contains(&key.as_str()));
+    // A replay and a result without `read` are cut down to ids and counts.
+    let is_whole = !own.contains_key("replayed") && !result["withheld"].to_string().contains("`read` scope");
+    assert!(!is_whole || fits(&own.into(), &declared["outputSchema"]), "{tool} returned {result}");
+}
+
+/// Whether the schema names every key of the value, with its type. `fields` may leave required keys out.
+fn fits(value: &Value, schema: &Value) -> bool {
+    if let Some(forms) = schema["anyOf"].as_array() {
+        return forms.iter().any(|form| fits(value, form));
+    }
+    let is_of_type = |name: &str| schema.get("type").is_none_or(|types| types.to_string().contains(name));
+    match value {
+        Value::Object(fields) => {
+            let is_declared = |(key, field): (&String, &Value)| match schema.get("properties") {
+                Some(properties) => properties.get(key).is_some_and(|property| fits(field, property)),
+                None => true,
+            };
+            is_of_type("object") && fields.iter().all(is_declared)
+        }
+        Value::Array(items) => is_of_type("array") && items.iter().all(|item| fits(item, &schema["items"])),
+        Value::String(_) => {
+            is_of_type("string") && schema["enum"].as_array().is_none_or(|all| all.contains(value))
+        }
+        Value::Number(number) => is_of_type("number") || !number.is_f64() && is_of_type("integer"),
+        Value::Bool(_) => is_of_type("boolean"),
+        Value::Null => is_of_type("null"),
+    }
 }
 
 #[test]

@@ -138,6 +138,10 @@ impl Transcriber for Whisper {
     fn transcribe(&self, recording: &Recording, observer: Observer<'_>) -> Result<Shared<Transcript>> {
         self.cache.renew(recording, || self.transcribe_file(&recording.path, observer))
     }
+
+    fn keep_only(&self, recordings: &[Shared<Recording>]) -> Result<()> {
+        self.cache.keep_only(recordings)
+    }
 }
 
 impl Source for Whisper {

@@ -144,6 +144,8 @@ pub struct StoredCollection {
     pub title: String,
     /// Why `title` is only a stand-in for the real one, and what to do about it.
     pub title_problem: Option<String>,
+    /// Whether that problem is only that its encoding was guessed.
+    pub is_title_guessed: bool,
     pub color: Option<String>,
     pub account: String,
     pub kind: CollectionKind,

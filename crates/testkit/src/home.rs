@@ -28,6 +28,7 @@ impl Home {
         let (user_home, state) = (home.root.path().to_owned(), home.path(""));
         home.env("HOME", user_home)
             .env("HOMEPORT_HOME", state)
+            .env("HOMEPORT_LOG", "off")
             .env("TZ", "UTC")
             .env("LC_ALL", "en_US.UTF-8")
             // Port 0 is nobody's, so a test without a model of its own fails at once.

@@ -266,6 +266,7 @@ impl Store {
             sends_invitations: self.entity == Entity::Event && !matches!(kind, Subscribed | Birthdays),
             lasting_id: None,
             is_title_unreadable: calendar.title.trim().is_empty(),
+            is_title_guessed: false,
             is_presumed: false,
             default_rank,
         }

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use homeport_core::hidden::Hidden;
-use homeport_core::messages::{Attachment, Message, Reaction};
+use homeport_core::messages::{Attachment, Concealed, Message, Reaction};
 use rusqlite::Result;
 
 use super::content::Decoded;
@@ -21,7 +20,7 @@ pub struct Details<'a> {
     pub reading: &'a Reading<'a>,
     pub catalog: &'a Catalog,
     pub filter: &'a ChatFilter<'a>,
-    pub hidden: &'a Hidden,
+    pub hidden: &'a Concealed,
     pub masking: Masking,
 }
 

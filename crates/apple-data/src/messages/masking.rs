@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use homeport_core::hidden::Hidden;
-use homeport_core::messages::Content;
+use homeport_core::messages::{Concealed, Content};
 use jiff::Timestamp;
 
 use super::codes::{Age, Codes, FRESH_FOR};
@@ -20,7 +19,7 @@ pub enum Masking {
 }
 
 impl Masking {
-    pub fn new(hidden: &Hidden, now: Timestamp) -> Self {
+    pub fn new(hidden: &Concealed, now: Timestamp) -> Self {
         match hidden.show_one_time_codes {
             true => Masking::Off,
             false => Masking::On { fresh_after: nanoseconds(now - FRESH_FOR) },

@@ -1,10 +1,10 @@
 //! Who is in which chat, and which conversations a caller asked for and may see.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use homeport_core::hidden::{Hidden, Names, normalized_name};
-use homeport_core::messages::{Chat, Selection, Who};
+use homeport_core::messages::{Chat, Concealed, Selection, Who};
+use homeport_core::names::Names;
 use homeport_core::phone::{Region, could_be_national, is_number, without_filter_suffix};
 use homeport_core::text::fold_name;
 
@@ -14,6 +14,8 @@ pub struct Roster {
     region: Region,
     handles: HashMap<i64, Handle>,
     chats: HashMap<i64, ChatEntry>,
+    /// Made on first need, once all are added.
+    listed: OnceLock<Arc<[Arc<Chat>]>>,
 }
 
 /// Everything that a message is filtered by, apart from its date and text. Many messages share one.
@@ -128,7 +130,7 @@ impl Roster {
     }
 
     /// Keeps the conversation that a message is in, on every service.
-    pub fn filter_around(&self, envelope: &Envelope, hidden: &Hidden) -> ChatFilter<'_> {
+    pub fn filter_around(&self, envelope: &Envelope, hidden: &Concealed) -> ChatFilter<'_> {
         let mut filter = self.filter(&Selection::all(hidden));
         match self.chats_of(envelope).next() {
             Some(ChatEntry { keys, .. }) => {
@@ -143,23 +145,16 @@ impl Roster {
         filter
     }
 
-    pub fn hides(&self, handle: &str, hidden: &Hidden) -> bool {
+    pub fn hides(&self, handle: &str, hidden: &Concealed) -> bool {
         self.hidden_keys(hidden).contains(&self.key(handle))
     }
 
-    pub fn identifiers_of(&self, folded_name: &str) -> Vec<String> {
-        let comparable = |name: &str| normalized_name(&fold_name(without_filter_suffix(name)));
-        let wanted = comparable(folded_name);
-        let is_named = |entry: &&ChatEntry| {
-            [&entry.folded_name, &entry.chat.identifier, &entry.chat.guid]
-                .iter()
-                .any(|name| !name.is_empty() && comparable(name) == wanted)
-        };
-        let named = self.chats.values().filter(is_named);
-        named.map(|entry| entry.chat.identifier.clone()).collect()
+    pub fn chats(&self) -> Arc<[Arc<Chat>]> {
+        let list = || self.chats.values().map(|entry| Arc::clone(&entry.chat)).collect();
+        Arc::clone(self.listed.get_or_init(list))
     }
 
-    fn hidden_keys(&self, hidden: &Hidden) -> HiddenKeys {
+    fn hidden_keys(&self, hidden: &Concealed) -> HiddenKeys {
         let names: Names = hidden.chats.iter().map(without_filter_suffix).collect();
         let mut keys: HashSet<String> = names.iter().map(|name| self.key(name)).collect();
         for ChatEntry { chat, folded_name, keys: own } in self.chats.values().filter(|_| !names.is_empty()) {

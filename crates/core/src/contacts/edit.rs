@@ -101,12 +101,7 @@ impl List {
     }
 
     /// All of `held`, then what is new in `added`.
-    pub(super) fn unite(
-        self,
-        mut held: Vec<Labelled>,
-        added: Vec<Labelled>,
-        region: Region,
-    ) -> Vec<Labelled> {
+    pub fn unite(self, mut held: Vec<Labelled>, added: Vec<Labelled>, region: Region) -> Vec<Labelled> {
         let mut seen: HashSet<String> = held.iter().map(|entry| self.key(&entry.value, region)).collect();
         held.extend(added.into_iter().filter(|entry| seen.insert(self.key(&entry.value, region))));
         held

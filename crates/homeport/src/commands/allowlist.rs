@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use homeport_apps::ALLOWED_SHORTCUTS;
 use homeport_core::phone::{is_whole_number, literal_handle};
 use homeport_core::{Error, Result};
 use serde_json::Value;
@@ -43,7 +44,7 @@ pub fn recipient(action: Action) -> Result<ExitCode> {
 }
 
 pub fn shortcut(action: Action) -> Result<ExitCode> {
-    run(action, "allowedShortcuts", |name| name.to_owned())
+    run(action, ALLOWED_SHORTCUTS, |name| name.to_owned())
 }
 
 fn is_handle(typed: &str) -> bool {
@@ -84,11 +85,7 @@ fn run(action: Action, key: &str, normalize: fn(&str) -> String) -> Result<ExitC
         Action::List => {}
     }
     let policy = policy_file::read()?;
-    let allowed = if key == "allowedShortcuts" {
-        policy.allowed_shortcuts.as_slice()
-    } else {
-        &policy.allowed_recipients
-    };
+    let allowed = if key == ALLOWED_SHORTCUTS { policy.texts(key) } else { policy.allowed_recipients };
     if allowed.is_empty() {
         eprintln!("`{key}` is empty.");
     }

@@ -1,5 +1,6 @@
 //! `homeport audit`.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use homeport_core::Result;
@@ -46,10 +47,7 @@ impl Audit {
             if newest_first.len() == self.limit {
                 break;
             }
-            let bytes = files::read(&log, u64::MAX - 1)?.unwrap_or_default();
-            let lines =
-                bytes.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
-            let wanted = lines.filter(|line| {
+            let wanted = lines_of(&log)?.into_iter().filter(|line| {
                 is(line, "caller", self.caller.as_deref())
                     && is(line, "tool", self.tool.as_deref())
                     && is(line, "outcome", self.errors.then_some("error"))
@@ -65,6 +63,12 @@ impl Audit {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Newest first.
+pub fn lines_of(log: &Path) -> Result<Vec<Map<String, Value>>> {
+    let bytes = files::read(log, u64::MAX - 1)?.unwrap_or_default();
+    Ok(bytes.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect())
 }
 
 fn time_of(line: &Map<String, Value>) -> Option<Timestamp> {

@@ -4,11 +4,12 @@ use std::io::{IsTerminal, Read};
 use std::process::ExitCode;
 
 use homeport_core::{Error, Result};
-use homeport_server::transport::MAX_REQUEST_BYTES;
-use homeport_server::{Answer, Caller, Client, Outcome, Transport};
+use homeport_gate::{Answer, Caller, Client, Outcome, Transport};
+use homeport_server::MAX_REQUEST_BYTES;
 use serde_json::Value;
 
 use super::{printable, say};
+use crate::apps;
 use crate::config::Config;
 
 #[derive(clap::Args)]
@@ -26,12 +27,12 @@ pub struct Call {
 impl Call {
     pub fn run(self) -> Result<ExitCode> {
         let arguments = self.arguments()?;
-        let mut server = Config::load()?.server()?;
-        server.settings.raw |= self.raw;
-        let reply = server.call(&Caller::local(Transport::CommandLine), &self.tool, arguments, &Terminal);
+        let mut gate = apps::gate(&Config::load()?)?;
+        gate.settings.raw |= self.raw;
+        let reply = gate.call(&Caller::local(Transport::CommandLine), &self.tool, arguments, &Terminal);
         say(&reply.text);
         // Freeing a large library piece by piece would only delay the exit.
-        std::mem::forget(server);
+        std::mem::forget(gate);
         Ok(if reply.outcome == Outcome::Ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 

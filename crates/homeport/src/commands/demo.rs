@@ -76,7 +76,7 @@ fn build(folder: &Path) -> Result<Plan> {
     let schedule = json!({ "personalLists": ["Home", "Inbox"], "excludedLists": ["Groceries"], "protectedCalendars": ["Personal", "Work", "Family"] });
     let settings = [
         (config::FILE_NAME, format!("{TOOLS}\n{}", plan.config())),
-        (homeport_server::policy::FILE_NAME, format!("{policy:#}\n")),
+        (homeport_gate::policy::FILE_NAME, format!("{policy:#}\n")),
         ("schedule.json", format!("{schedule:#}\n")),
     ];
     settings.iter().try_for_each(|(name, text)| files::replace(&folder.join(name), text.as_bytes()))?;

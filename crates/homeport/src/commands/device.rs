@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::process::ExitCode;
 
 use homeport_core::{Error, Result};
-use homeport_server::Scope;
+use homeport_gate::Scope;
 use serde_json::json;
 
 use super::{policy_file, say};

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use homeport_core::Result;
-use homeport_server::Settings;
+use homeport_gate::Settings;
 use homeport_system::files;
 use jiff::tz::TimeZone;
 

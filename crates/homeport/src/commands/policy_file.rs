@@ -1,17 +1,23 @@
 //! Reads and edits `policy.json` for the commands, keeping whatever they do not name.
 
 use std::fs::File;
+use std::path::Path;
 use std::time::Duration;
 
 use homeport_core::{Error, Result};
-use homeport_server::policy::{FILE_NAME, Policy};
+use homeport_gate::policy::{FILE_NAME, Policy};
 use homeport_system::files::{self, Lock};
 use serde_json::{Value, json};
 
-use crate::config;
+use crate::{apps, config};
 
 pub fn read() -> Result<Policy> {
-    Ok(Policy::read(&config::home()?.join(FILE_NAME))?.unwrap_or_default())
+    Ok(read_in(&config::home()?)?.unwrap_or_default())
+}
+
+/// `None` if there is no file.
+pub fn read_in(home: &Path) -> Result<Option<Policy>> {
+    apps::policy_format(home).read(&home.join(FILE_NAME))
 }
 
 /// A malformed file is left alone, and an edit that would make one is refused.
@@ -26,7 +32,9 @@ pub fn edit(change: impl FnOnce(&mut Value) -> Result<()>) -> Result<()> {
     let mut document = files::read_json(&path)?.unwrap_or_else(|| json!({}));
     change(&mut document)?;
     let text = format!("{document:#}\n");
-    Policy::parse(&text).map_err(|error| error.context("Nothing was changed. With this edit"))?;
+    apps::policy_format(&home)
+        .parse(&text)
+        .map_err(|error| error.context("Nothing was changed. With this edit"))?;
     files::replace(&path, text.as_bytes())
 }
 

@@ -9,8 +9,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
 use homeport_core::{Error, OrLog, Result};
-use homeport_server::transport::stdio::{next_line, write_line};
-use homeport_server::transport::{parse_message, protocol_error};
+use homeport_server::stdio::{next_line, write_line};
+use homeport_server::{parse_message, protocol_error};
 use homeport_system::net;
 use serde_json::{Value, json};
 use ureq::Body;

@@ -6,11 +6,12 @@ use std::process::ExitCode;
 use homeport_core::Result;
 
 use super::say;
+use crate::apps;
 use crate::config::Config;
 use crate::platform;
 
 pub fn run() -> Result<ExitCode> {
-    let server = Config::load()?.server()?;
+    let gate = apps::gate(&Config::load()?)?;
     say(format!("Homeport {} on {OS} {ARCH}", env!("CARGO_PKG_VERSION")));
     let mut passed = true;
     for (script, compiled) in platform::compile_scripts() {
@@ -20,7 +21,7 @@ pub fn run() -> Result<ExitCode> {
             |()| format!("ok    AppleScript {script} compiles"),
         ));
     }
-    let report = homeport_server::selftest::run(&server)?;
+    let report = homeport_apps::selftest::run(&gate)?;
     say(&report);
     Ok(if passed && report.passed() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -1,15 +1,15 @@
 //! `homeport serve`.
 
-use std::path::Path;
 use std::process::ExitCode;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use homeport_core::{Error, Result};
-use homeport_server::policy::{self, Policy};
-use homeport_server::transport::http::Daemon;
+use homeport_gate::Gate;
+use homeport_server::http::Daemon;
 use rustix::process::{Signal, getpid, kill_process};
 
+use crate::apps;
 use crate::config::Config;
 pub use crate::endpoint::PORT_VARIABLE;
 use crate::endpoint::{DEFAULT_PORT, stored_prefix};
@@ -32,12 +32,13 @@ impl Serve {
         if prefix.is_none() {
             check_safe_without_prefix(self.port)?;
         }
-        let server = Arc::new(config.server()?);
+        let gate = Arc::new(apps::gate(&config)?);
         let daemon = Daemon::bind(self.port)?;
-        server.start_background();
         let (report, stop_reason) = mpsc::channel();
-        daemon.serve(server, prefix.as_deref(), |port| {
-            announce(&config.home, port, prefix.is_some());
+        daemon.serve(Arc::clone(&gate), prefix.as_deref(), |port| {
+            announce(&gate, port, prefix.is_some());
+            // Only now, since scripts take the address from the first line.
+            gate.start_daemon();
             if prefix.is_none() {
                 std::thread::spawn(move || stop_when_exposed(port, &report));
             }
@@ -72,10 +73,10 @@ fn stop_when_exposed(port: u16, report: &mpsc::Sender<Error>) {
     }
 }
 
-fn announce(state: &Path, port: u16, has_prefix: bool) {
+fn announce(gate: &Gate, port: u16, has_prefix: bool) {
     let behind = if has_prefix { " (behind the path prefix, which `tailscale serve` adds)" } else { "" };
     eprintln!("Homeport is serving http://127.0.0.1:{port}/mcp{behind}");
-    match Policy::read(&state.join(policy::FILE_NAME)) {
+    match gate.policy() {
         Ok(Some(policy)) if !policy.nodes.is_empty() => {}
         Ok(_) => eprintln!("No device is enrolled yet. Enrol one with `homeport device add NAME`."),
         Err(error) => {

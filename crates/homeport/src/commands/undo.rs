@@ -3,11 +3,12 @@
 use std::process::ExitCode;
 
 use homeport_core::{Error, Result};
-use homeport_server::{Caller, Server, Transport};
+use homeport_gate::{Caller, Gate, Transport};
 use serde_json::{Value, json};
 
 use super::call::Terminal;
 use super::{printable, say};
+use crate::apps;
 use crate::config::Config;
 
 #[derive(clap::Args)]
@@ -17,16 +18,24 @@ pub struct Undo {
     /// Take back the latest change that still stands
     #[arg(long, conflicts_with = "change_id")]
     last: bool,
+    /// Erase the history, so that nothing deleted or overwritten stays on disk; none of it can then be undone
+    #[arg(long, conflicts_with_all = ["change_id", "last"])]
+    forget: bool,
 }
 
 impl Undo {
     pub fn run(self) -> Result<ExitCode> {
-        let server = Config::load()?.server()?;
+        let gate = apps::gate(&Config::load()?)?;
+        if self.forget {
+            gate.forget_history()?;
+            say("The history is erased. Earlier changes can no longer be undone.");
+            return Ok(ExitCode::SUCCESS);
+        }
         let change_id = match self.change_id {
             Some(change_id) => change_id.into(),
             None => {
                 let listed =
-                    call(&server, "changes_list", json!({ "limit": if self.last { 200 } else { 20 } }))?;
+                    call(&gate, "changes_list", json!({ "limit": if self.last { 200 } else { 20 } }))?;
                 let changes = listed["changes"].as_array().map_or(&[][..], Vec::as_slice);
                 if !self.last {
                     changes.iter().for_each(|change| say(change_line(change)));
@@ -46,7 +55,7 @@ impl Undo {
                     .clone()
             }
         };
-        let undone = call(&server, "changes_undo", json!({ "changeId": change_id }))?;
+        let undone = call(&gate, "changes_undo", json!({ "changeId": change_id }))?;
         say(format!("Undid {}: {}", text(&undone["tool"]), titles(&undone)));
         undone["notRestored"]
             .as_array()
@@ -58,9 +67,8 @@ impl Undo {
     }
 }
 
-fn call(server: &Server, tool: &str, arguments: Value) -> Result<Value> {
-    server
-        .call(&Caller::local(Transport::CommandLine), tool, arguments, &Terminal)
+fn call(gate: &Gate, tool: &str, arguments: Value) -> Result<Value> {
+    gate.call(&Caller::local(Transport::CommandLine), tool, arguments, &Terminal)
         .parse()
         .map_err(Error::invalid)
 }

@@ -10,13 +10,6 @@ use homeport_core::{Error, Result};
 use crate::config::Config;
 use crate::platform;
 
-#[derive(Default, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Section {
-    /// A chat.db, or an iPhone's sms.db, to read in place of this Mac's.
-    path: Option<PathBuf>,
-}
-
 pub fn open(config: &Config) -> Result<Arc<dyn MessageSource>> {
     let path = match &config.file.messages.path {
         Some(path) => config.path(path),
@@ -33,11 +26,11 @@ pub fn open(config: &Config) -> Result<Arc<dyn MessageSource>> {
 
 pub fn sender(config: &Config) -> Result<Arc<dyn MessageSender>> {
     let sender = platform::message_sender().ok_or_else(|| {
-        Error::unavailable("Sending messages needs a Mac. Run Homeport on one that is signed in to Messages.")
+        Error::absent("Sending messages needs a Mac. Run Homeport on one that is signed in to Messages.")
     })?;
     // Whoever reads a copy, as the demo does, does not mean to write to real people.
     if config.file.messages.path.as_ref().is_some_and(|path| config.path(path) != usual_path(config)) {
-        return Err(Error::unavailable(
+        return Err(Error::absent(
             "Sending needs a Mac's own Messages, and this is a read-only copy. Remove `path` under [messages] in \
              config.toml.",
         ));

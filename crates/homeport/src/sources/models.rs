@@ -1,24 +1,14 @@
 //! Chooses the speech model and the language model.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use homeport_core::language_model::LanguageModel;
 use homeport_core::recordings::Transcriber;
 use homeport_core::{Error, Result};
 use homeport_models::chat::ChatEndpoint;
-use homeport_models::speech::{HUB, Origin, Settings, Size, Whisper};
+use homeport_models::speech::{HUB, Origin, Settings, Whisper};
 
 use crate::config::{Config, variable};
-
-#[derive(Default, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct SpeechSection {
-    model: Option<Size>,
-    path: Option<PathBuf>,
-    language: Option<String>,
-    gpu: Option<bool>,
-}
 
 pub fn transcriber(config: &Config) -> Result<Arc<dyn Transcriber>> {
     Ok(Arc::new(whisper(config)?))

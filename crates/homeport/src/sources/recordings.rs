@@ -1,6 +1,5 @@
 //! Chooses the folder of recordings.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use homeport_apple_data::voice_memos::VoiceMemos;
@@ -9,13 +8,6 @@ use homeport_core::recordings::RecordingSource;
 use homeport_models::speech;
 
 use crate::config::Config;
-
-#[derive(Default, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Section {
-    path: Option<PathBuf>,
-    pub watch: bool,
-}
 
 pub fn open(config: &Config) -> Result<Arc<dyn RecordingSource>> {
     let chosen = config.file.voicememos.path.as_deref();

@@ -1,6 +1,5 @@
 //! `[shortcuts]`: Apple's program where there is one, iCloud, and the folder of builds.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use homeport_apple_data::shortcuts::{ICloud, Shortcuts, USUAL_PROGRAM};
@@ -8,18 +7,10 @@ use homeport_core::Result;
 use homeport_core::shortcuts::ShortcutSource;
 
 use crate::config::Config;
-
-#[derive(Default, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Section {
-    /// A program to run in place of Apple's.
-    program: Option<PathBuf>,
-    /// A server on this machine to ask in place of iCloud.
-    icloud_url: Option<String>,
-}
+use crate::config::sections::ShortcutsSection;
 
 pub fn open(config: &Config) -> Result<Arc<dyn ShortcutSource>> {
-    let Section { program, icloud_url } = &config.file.shortcuts;
+    let ShortcutsSection { program, icloud_url } = &config.file.shortcuts;
     let usual = cfg!(target_os = "macos").then(|| USUAL_PROGRAM.into());
     let program = program.as_ref().map(|program| config.path(program)).or(usual);
     let icloud = icloud_url.as_deref().map(ICloud::stand_in).transpose();

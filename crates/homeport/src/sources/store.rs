@@ -1,32 +1,11 @@
-//! The section that calendar, reminders and contacts share, and the store that it names.
-
-use std::path::PathBuf;
+//! The store that the section of Calendar, Reminders or Contacts names.
 
 use homeport_core::{Error, Result};
 use homeport_open_data::store::{Account, Content, Dav, Folder, Store};
-use serde::Deserialize;
 
+use crate::config::sections::StoreKind;
+use crate::config::sections::StoreSection;
 use crate::config::{self, Config};
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Section {
-    source: Option<Kind>,
-    path: Option<PathBuf>,
-    url: Option<String>,
-    username: Option<String>,
-    password_command: Vec<String>,
-    /// The owner's, which a folder cannot tell.
-    addresses: Vec<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Kind {
-    Apple,
-    Folder,
-    Dav,
-}
 
 /// The configured folder or account, or `None` where Apple's frameworks are meant.
 pub fn open(config: &Config, content: Content) -> Result<Option<Box<dyn Store>>> {
@@ -39,39 +18,39 @@ pub fn open(config: &Config, content: Content) -> Result<Option<Box<dyn Store>>>
         let kind = section.kind()?;
         let owner = section.owner_addresses(kind, content)?;
         Ok(match (kind, &section.path) {
-            (Kind::Apple, _) => None,
-            (Kind::Folder, Some(path)) => {
+            (StoreKind::Apple, _) => None,
+            (StoreKind::Folder, Some(path)) => {
                 Some(Box::new(Folder::new(config.path(path), content).owned_by(owner)))
             }
-            (Kind::Folder, None) => Some(Box::new(
+            (StoreKind::Folder, None) => Some(Box::new(
                 Folder::made_on_demand(config.home.join(default_folder), content).owned_by(owner),
             )),
-            (Kind::Dav, _) => Some(Box::new(Dav::new(section.account()?, content)?)),
+            (StoreKind::Dav, _) => Some(Box::new(Dav::new(section.account()?, content)?)),
         })
     };
     open().map_err(|error| error.context(format!("[{name}] in {}", config::FILE_NAME)))
 }
 
-impl Section {
+impl StoreSection {
     /// A key that the source would ignore is refused, as it shows that another source was meant.
-    fn kind(&self) -> Result<Kind> {
+    pub fn kind(&self) -> Result<StoreKind> {
         let has_account = self.url.is_some() || self.username.is_some() || !self.password_command.is_empty();
         let kind = self.source.unwrap_or(match &self.path {
-            _ if has_account => Kind::Dav,
-            None if cfg!(target_os = "macos") => Kind::Apple,
-            _ => Kind::Folder,
+            _ if has_account => StoreKind::Dav,
+            None if cfg!(target_os = "macos") => StoreKind::Apple,
+            _ => StoreKind::Folder,
         });
-        if self.path.is_some() && kind != Kind::Folder {
+        if self.path.is_some() && kind != StoreKind::Folder {
             return Err(Error::invalid(r#"path goes only with source = "folder". Remove one of them."#));
         }
-        if has_account && kind != Kind::Dav {
+        if has_account && kind != StoreKind::Dav {
             return Err(Error::invalid(r#"url, username and password_command go only with source = "dav"."#));
         }
         Ok(kind)
     }
 
-    fn owner_addresses(&self, kind: Kind, content: Content) -> Result<Vec<String>> {
-        if !self.addresses.is_empty() && (kind, content) != (Kind::Folder, Content::Events) {
+    fn owner_addresses(&self, kind: StoreKind, content: Content) -> Result<Vec<String>> {
+        if !self.addresses.is_empty() && (kind, content) != (StoreKind::Folder, Content::Events) {
             return Err(Error::invalid(r#"addresses goes only under [calendar], with source = "folder"."#));
         }
         let checked = |typed: &String| match typed.trim().trim_start_matches("mailto:") {

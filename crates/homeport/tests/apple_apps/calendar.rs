@@ -1,7 +1,7 @@
 //! Calendar over EventKit.
 
 use homeport_apple_apps::event_kit::StoredParticipant;
-use homeport_server::Answer;
+use homeport_gate::Answer;
 use jiff::ToSpan;
 use jiff::civil::date;
 use serde_json::{Value, json};

@@ -4,8 +4,8 @@ use std::sync::mpsc;
 
 use homeport_apple_data::notes::NoteStore;
 use homeport_core::notes::NoteSource;
+use homeport_gate::Answer;
 use homeport_invented::notes::{Draft, write_store};
-use homeport_server::Answer;
 use jiff::Timestamp;
 use serde_json::json;
 

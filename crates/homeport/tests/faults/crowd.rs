@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
-use homeport_core::messages::MessageSender;
 use homeport_core::source::{Source, Status};
-use homeport_server::{Caller, Outcome, Server, Settings, Sources, Transport, Unattended};
+
+use homeport_gate::{Caller, Gate, Outcome, Settings, Transport, Unattended};
 use serde_json::json;
 
 use crate::faults::{PHONE, enrolled, titles};
@@ -56,17 +56,11 @@ impl Source for Panicking {
     }
 }
 
-impl MessageSender for Panicking {
-    fn send(&self, _: &str, _: &str) -> homeport_core::Result<()> {
-        panic!("private words")
-    }
-}
-
 #[test]
 fn a_panicking_tool_costs_only_its_own_call() {
     let home = enrolled();
-    let sources = Sources { sender: Ok(Arc::new(Panicking)), ..Sources::default() };
-    let server = Server::new(Settings::new(home.path(""), jiff::tz::TimeZone::UTC), sources).unwrap();
+    let registry = homeport_apps::registry().service("faulty", Ok(Arc::new(Panicking)));
+    let server = Gate::new(Settings::new(home.path(""), jiff::tz::TimeZone::UTC), registry).unwrap();
     let call = |tool| server.call(&Caller::local(Transport::Stdio), tool, json!({}), &Unattended);
     let reply = call("bridge_ping");
     assert!(

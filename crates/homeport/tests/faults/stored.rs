@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use homeport_invented::messages::{Author, ChatWriter};
 use homeport_testkit::{Home, home};
 use serde_json::json;
 
@@ -57,4 +58,34 @@ fn a_state_file_from_a_newer_version_is_left_alone() {
     let before = home.files("reminders");
     assert!(home.call("reminders_create", json!({ "title": "x" })).error().contains("newer Homeport"));
     assert_eq!(home.files("reminders"), before);
+}
+
+#[test]
+fn what_a_hidden_name_stood_for_in_the_first_format_stays_hidden() {
+    let home = restored("format-1");
+    ChatWriter::create(&home.path("chat.db"), |db| {
+        let group = db.group("Renamed", &["+12025550100", "+12025550101"])?;
+        db.say(&group, Author::Member(0), jiff::Timestamp::now(), "secret").map(drop)
+    })
+    .unwrap();
+    home.config("[messages]\npath = \"chat.db\"");
+    let folders = ["Renamed", "Renamed too"].map(|name| {
+        let note = home.write(&format!("notes/{name}/today.md"), "secret");
+        homeport_system::files::lasting_id(note.parent().unwrap()).unwrap()
+    });
+    let chats = rusqlite::Connection::open(home.path("chat.db")).unwrap();
+    let chat: String = chats.query_row("SELECT chat_identifier FROM chat", [], |row| row.get(0)).unwrap();
+    let decomposed = "\u{110B}\u{1175}\u{11AF}\u{1100}\u{1175}";
+    let state = rusqlite::Connection::open(home.path("state.sqlite")).unwrap();
+    for (set, id) in [
+        (format!("hidden chat {}", homeport_system::sha256_hex("familia")), &chat),
+        ("note folders under diary".to_owned(), &folders[0]),
+        (format!("note folders under {decomposed}"), &folders[1]),
+    ] {
+        state.execute("INSERT INTO remembered VALUES (?, ?)", [&set, id]).unwrap();
+    }
+    let found = || home.call("search", json!({ "query": "secret" })).ok()["count"].clone();
+    assert_eq!(found(), 3);
+    home.policy(json!({ "hidden": { "chats": ["Família"], "noteFolders": ["Diary", decomposed] } }));
+    assert_eq!(found(), 0);
 }

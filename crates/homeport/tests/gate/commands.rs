@@ -4,6 +4,8 @@ use std::os::unix::fs::PermissionsExt;
 use homeport_testkit::{Home, home};
 use serde_json::{Value, json};
 
+use homeport_testkit::mock;
+
 use crate::gate::{stderr_of_failure, stdout};
 
 fn policy(home: &Home) -> Value {
@@ -97,19 +99,9 @@ fn connect_prints_what_each_client_takes() {
 #[cfg(not(target_os = "macos"))]
 #[test]
 fn doctor_passes_on_a_new_machine_and_names_what_is_broken() {
-    let home = home!().env("PATH", "");
-    assert!(
-        stdout(
-            &home
-                .command()
-                .env_remove("HOMEPORT_LLM_URL")
-                .arg("doctor")
-                .env("HOMEPORT_LLM_URL", "")
-                .output()
-                .unwrap()
-        )
-        .contains("ok   calendar")
-    );
+    let model = mock::Server::start(|_| mock::response(200, r#"{"data": []}"#));
+    let home = home!().env("PATH", "").env("HOMEPORT_LLM_URL", &model.url);
+    assert!(stdout(&home.run(&["doctor"])).contains("ok   calendar"));
     home.policy(json!({ "hidden": { "calendars": ["Famly", "family"] }, "readBlockedNoteFolders": ["Diary", "Dairy"] }));
     home.write("calendars/Family/damaged.ics", "not a calendar");
     home.write("notes/Diary/today.md", "text");

@@ -85,7 +85,7 @@ fn a_session_belongs_to_its_device_and_follows_the_policy() {
             .send("POST", &daemon.url, &[from, STREAMS, session], &call_line(1, "bridge_ping", json!({})))
             .unwrap()
     };
-    assert!(ping(FROM_PHONE).body.contains("payloadVersion"));
+    assert!(ping(FROM_PHONE).body.contains("toolCount"));
     assert_eq!(ping(("X-Forwarded-For", "100.64.0.3")).status, 404);
     home.policy(json!({}));
     assert_eq!(ping(FROM_PHONE).status, 403);

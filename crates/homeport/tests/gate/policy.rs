@@ -55,10 +55,11 @@ fn settings_saved_as_people_save_them_read_alike() {
         assert!(home.call("reminders_create", json!({ "title": "x" })).error().contains("`write` scope"));
     }
     let home = home!();
+    home.write("config.toml", b"# n\xE9e\ntimezone = \"Asia/Tokyo\"");
+    assert_eq!(home.call("bridge_ping", json!({})).ok()["timeZone"], "Asia/Tokyo");
     for (bad, cause) in [
         (&b"timezone = \"Mars/Base\""[..], "Mars/Base"),
         (b"timezon = 1", "timezon"),
-        (b"# n\xE9e", "UTF-8"),
         (b"tools = [\"calender_*\"]", "calender_*"),
     ] {
         home.write("config.toml", bad);

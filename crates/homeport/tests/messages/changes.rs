@@ -1,8 +1,7 @@
 //! A running server follows every write to the database.
 
 use homeport_apple_data::messages::ChatDatabase;
-use homeport_core::hidden::Hidden;
-use homeport_core::messages::{MessageSource, Selection};
+use homeport_core::messages::{Concealed, MessageSource, Selection};
 use homeport_core::phone::Region;
 use homeport_core::search::Query;
 use homeport_core::time::Window;
@@ -54,7 +53,7 @@ fn a_kept_index_always_equals_a_fresh_one() {
     };
     let mut rows: Vec<Posted> = (0..200).map(|_| say(&mut random)).collect();
     let open = || ChatDatabase::new(world.home.path("apple/chat.db"), Region::default());
-    let (kept, hidden, red) = (open(), Hidden::default(), Query::substring("red").unwrap());
+    let (kept, hidden, red) = (open(), Concealed::default(), Query::substring("red").unwrap());
     let all = Selection::all(&hidden);
     let selections = [
         Selection { query: Some(&red), ..all },
@@ -116,8 +115,8 @@ fn the_best_matches_rank_by_relevance_and_an_edit_counts_as_news() {
         .collect();
     world.edit(&posted[0], at(60), texts[0]).unwrap();
     let (source, hidden) =
-        (ChatDatabase::new(world.home.path("apple/chat.db"), Region::default()), Hidden::default());
-    let best = |words: &str, start, hidden: &Hidden| -> Vec<String> {
+        (ChatDatabase::new(world.home.path("apple/chat.db"), Region::default()), Concealed::default());
+    let best = |words: &str, start, hidden: &Concealed| -> Vec<String> {
         let (query, window) = (Query::words(words).unwrap(), Window { start, end: Timestamp::MAX });
         let selection = Selection { query: Some(&query), window, ..Selection::all(hidden) };
         source.best(&selection, 3).unwrap().into_iter().map(|(_, message)| message.content.text).collect()
@@ -125,7 +124,7 @@ fn the_best_matches_rank_by_relevance_and_an_edit_counts_as_news() {
     assert_eq!(best("Q3 budget", at(0), &hidden), [texts[1], texts[0], texts[2]]);
     assert_eq!(best("", at(4), &hidden), [texts[0], texts[4]]);
     assert_eq!(
-        best("", at(0), &Hidden { messages_since: Some(at(2)), ..hidden }),
+        best("", at(0), &Concealed { messages_since: Some(at(2)), ..hidden }),
         [texts[4], texts[3], texts[2]]
     );
 }

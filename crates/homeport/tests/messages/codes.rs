@@ -3,8 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use homeport_apple_data::messages::ChatDatabase;
-use homeport_core::hidden::Hidden;
-use homeport_core::messages::{MessageSource, Selection};
+use homeport_core::messages::{Concealed, MessageSource, Selection};
 use homeport_core::phone::Region;
 use homeport_core::search::Query;
 use homeport_invented::messages::{Run, attributed_body};
@@ -69,7 +68,7 @@ fn a_loaded_index_finds_a_doubtful_code_once_its_day_is_over() {
     let clock = now.clone();
     let source = ChatDatabase::new(world.home.path("apple/chat.db"), Region::default())
         .with_clock(move || *clock.lock().unwrap());
-    let hidden = Hidden::default();
+    let hidden = Concealed::default();
     let count = |search: &str| {
         let query = Query::substring(search).unwrap();
         let selection = Selection { query: Some(&query), ..Selection::all(&hidden) };

@@ -18,7 +18,7 @@ fn search_sees_archived_text_and_not_the_archive() {
     for (search, total) in
         [("NSString", 0), ("latesee", 0), ("_", 0), ("%", 1), ("SAO joao", 1), ("οδος", 1), ("京", 1)]
     {
-        assert_eq!(world.query(json!({ "search": search }))["totalMatched"], total, "{search}");
+        assert_eq!(world.query(json!({ "search": search }))["total"], total, "{search}");
     }
 }
 
@@ -83,7 +83,7 @@ fn reactions_belong_to_their_message() {
         "handle": null, "chat": "Picnic", "service": "iMessage", "isGroup": true, "participants": [RUI, ANA],
         "reactions": [{ "reaction": "🧺", "handle": RUI, "name": "Rui Reis" }, { "reaction": "loved", "fromMe": true }],
     });
-    assert_eq!(found, json!({ "messages": [expected], "count": 1, "total": 1, "totalMatched": 1 }));
+    assert_eq!(found, json!({ "messages": [expected], "count": 1, "total": 1 }));
     assert_eq!(world.query(json!({}))["total"], 1);
     assert_eq!(world.query(json!({ "search": "liked" }))["total"], 0);
 }

@@ -3,11 +3,12 @@
 use std::sync::{Arc, Mutex};
 
 use homeport_apple_data::messages::ChatDatabase;
+use homeport_apps::Messages;
 use homeport_core::messages::MessageSender;
 use homeport_core::phone::Region;
 use homeport_core::source::{Source, Status};
 use homeport_core::{Error, Result};
-use homeport_server::{Caller, Server, Settings, Sources, Transport, Unattended};
+use homeport_gate::{Caller, Gate, Settings, Transport, Unattended};
 use serde_json::json;
 
 use super::*;
@@ -50,7 +51,7 @@ impl MessageSender for StandIn {
 }
 
 struct Rig {
-    server: Server,
+    server: Gate,
     sender: Arc<StandIn>,
 }
 
@@ -63,8 +64,12 @@ impl Rig {
         let messages = Arc::new(ChatDatabase::new(world.home.path("apple/chat.db"), Region::default()));
         let sender =
             Arc::new(StandIn { world: Arc::new(Mutex::new(world)), outcome, handed: Mutex::default() });
-        let sources = Sources { messages: Ok(messages), sender: Ok(sender.clone()), ..Sources::default() };
-        Rig { server: Server::new(settings, sources).unwrap(), sender }
+        let registry = homeport_apps::registry().app(Messages::new(
+            Ok(messages),
+            Ok(sender.clone()),
+            Err(Error::absent("There are no contacts.")),
+        ));
+        Rig { server: Gate::new(settings, registry).unwrap(), sender }
     }
 
     fn send(&self, to: &str, key: &str) -> Result<Value, String> {

@@ -18,7 +18,7 @@ pub const SHORTCUT_LINK: &str = "https://www.icloud.com/shortcuts/0123456789abcd
 pub static ID: LazyLock<Regex> = LazyLock::new(|| {
     let uuid = "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
     let digest = "[0-9a-f]{12,}";
-    Regex::new(&format!(r"\b({uuid}|{digest}|[a-z][a-z0-9-]*-[0-9a-f]{{4}})\b")).unwrap()
+    Regex::new(&format!(r"\b({uuid}|{digest}|([a-z][a-z0-9-]*|[0-9]{{5,}})-[0-9a-f]{{4}})\b")).unwrap()
 });
 
 /// Masks the temporary folder, ports, the version, cursors, and the digits of times that come from the clock.

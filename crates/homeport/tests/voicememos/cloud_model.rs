@@ -68,3 +68,14 @@ fn a_stopped_server_is_reported_as_stopped_for_a_confidential_recording_too() {
     let home = home_with(&[memo("visit", TUESDAY, MARKER)], "http://127.0.0.1:0");
     assert!(home.call("voicememos_summarize", json!({ "id": "visit" })).error().contains("Start its server"));
 }
+
+#[test]
+fn a_model_that_becomes_remote_during_the_call_is_sent_nothing() {
+    let (mut local, mut remote) = (Some(ollama(false)), ollama(true));
+    let server = Server::start(move |request| match local.take() {
+        Some(mut local) => local(request),
+        None => remote(request),
+    });
+    let error = home_using(&server, "writer").call("voicememos_summarize", json!({ "id": "visit" })).error();
+    assert!(error.contains("no longer") && confidential_prompts(&server) == 0, "{error}");
+}

@@ -8,7 +8,8 @@ use homeport_core::language_model::{LanguageModel, Prompt};
 use homeport_core::recordings::{Observer, Recording, Transcriber, Transcript, TranscriptSource};
 use homeport_core::search::Indexed;
 use homeport_core::source::{Shared, Source, Status};
-use homeport_server::{Caller, Settings, Sources, Transport, Unattended};
+
+use homeport_gate::{Caller, Settings, Transport, Unattended};
 
 use super::*;
 
@@ -85,8 +86,8 @@ fn a_file_that_is_named_after_its_title_goes_by_another_id() {
     }
     replies.push(session.ok("changes_list", json!({})));
     assert!(!json!(replies).to_string().contains(MARKER), "{replies:?}");
-    let by_name = session.ok("voicememos_transcript", json!({ "id": "2027/About the mango.qta" }));
-    assert_eq!(by_name["id"], sealed["id"]);
+    let by_name = session.error("voicememos_transcript", json!({ "id": "2027/About the mango.qta" }));
+    assert!(by_name.contains("No recording is"), "{by_name}");
 }
 
 /// A transcriber with no cache, and a language model on another machine.
@@ -107,6 +108,10 @@ impl Transcriber for Elsewhere {
         let (text, source) = (at_length("mango dose symptom therapy"), TranscriptSource::OnDevice);
         Ok(Indexed::shared(Transcript { text, source, language: None, segments: [].into() }))
     }
+
+    fn keep_only(&self, _: &[Shared<Recording>]) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl LanguageModel for Elsewhere {
@@ -126,14 +131,16 @@ impl LanguageModel for Elsewhere {
 #[test]
 fn a_new_transcript_is_judged_before_any_of_it_is_shown_or_sent() {
     let home = home_with(&[Memo { transcript: None, ..memo("new", MONDAY, "") }], &model("").url);
-    let sources = Sources {
-        recordings: Ok(Arc::new(VoiceMemos::new(home.path("recordings"), true, |_| None))),
-        transcriber: Ok(Arc::new(Elsewhere)),
-        language_model: Ok(Arc::new(Elsewhere)),
-        ..Sources::default()
-    };
+    let recordings = Arc::new(VoiceMemos::new(home.path("recordings"), true, |_| None));
+    let app = homeport_apps::VoiceMemos::new(
+        Ok(recordings),
+        Ok(Arc::new(Elsewhere)),
+        Ok(Arc::new(Elsewhere)),
+        false,
+    );
+    let registry = homeport_apps::registry().app(app);
     let server =
-        homeport_server::Server::new(Settings::new(home.path(""), jiff::tz::TimeZone::UTC), sources).unwrap();
+        homeport_gate::Gate::new(Settings::new(home.path(""), jiff::tz::TimeZone::UTC), registry).unwrap();
     let call =
         |tool, arguments| server.call(&Caller::local(Transport::Stdio), tool, arguments, &Unattended).text;
     assert!(call("voicememos_list", json!({})).contains(r#""category":"unknown""#));

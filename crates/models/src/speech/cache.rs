@@ -1,9 +1,9 @@
 //! Keeps each transcript as `<audio file name>.json`, for as long as the audio stays the same.
 
-use std::collections::HashMap;
-use std::fs;
+use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use homeport_core::recordings::{Recording, Transcript};
 use homeport_core::search::Indexed;
@@ -52,6 +52,11 @@ impl Cache {
 
     /// A damaged file counts as none, and is replaced by the next transcription.
     pub fn get(&self, recording: &Recording) -> Option<Shared<Transcript>> {
+        self.stored(recording).and_then(|(is_current, transcript)| is_current.then_some(transcript))
+    }
+
+    /// With whether it is of the audio as that is now.
+    fn stored(&self, recording: &Recording) -> Option<(bool, Shared<Transcript>)> {
         let path = self.path(recording);
         let (stamp, audio) = (Stamp::of(&path)?, Version::of(&recording.path)?);
         let mut read = self.read.lock();
@@ -66,7 +71,7 @@ impl Cache {
             Some(heard) => heard == audio,
             None => Version::of(&path)?.modified >= audio.modified,
         };
-        is_current.then(|| entry.transcript.clone())
+        Some((is_current, entry.transcript.clone()))
     }
 
     pub fn renew(
@@ -87,6 +92,30 @@ impl Cache {
             ))
         })?;
         Ok(Indexed::shared(entry.transcript))
+    }
+
+    /// Also removes the transcript of a recording that another of the same name has replaced.
+    pub fn keep_only(&self, recordings: &[Shared<Recording>]) -> Result<()> {
+        let failed = |cause: io::Error| files::failure("tidy", &self.folder, &cause);
+        let stored = match fs::read_dir(&self.folder) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(()),
+            listed => listed.map_err(failed)?,
+        };
+        let current = recordings
+            .iter()
+            .filter(|recording| self.stored(recording).is_none_or(|(is_current, _)| is_current));
+        let kept: HashSet<PathBuf> = current.map(|recording| self.path(recording)).collect();
+        for path in stored.flatten().map(|entry| entry.path()) {
+            if path.extension().is_some_and(|end| end == "json") && !kept.contains(&path) {
+                self.read.lock().remove(&path);
+                fs::remove_file(&path)
+                    .or_else(
+                        |cause| if cause.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(cause) },
+                    )
+                    .map_err(failed)?;
+            }
+        }
+        Ok(())
     }
 
     fn path(&self, recording: &Recording) -> PathBuf {

@@ -62,7 +62,8 @@ fn a_title_that_cannot_be_read_is_marked_until_it_is_mended() {
     let (library, title) = (open(folder.path(), Content::Events), folder.path().join("h/displayname"));
     let look = || {
         let places: Vec<_> = library.snapshot().unwrap().warnings.into_iter().map(|it| it.place).collect();
-        (collection(&library, "h").is_title_unreadable, places)
+        let listed = collection(&library, "h");
+        (listed.is_title_unreadable || listed.is_title_guessed, places)
     };
     for (number, spoil) in spoilers.iter().enumerate() {
         assert_eq!(look(), (false, vec![]), "before {number}");

@@ -25,7 +25,8 @@ impl<F: Format> Collections for Library<F> {
             is_default: default_rank == 0 && collection.writable,
             sends_invitations: collection.sends_invitations,
             lasting_id: collection.lasting_id.clone(),
-            is_title_unreadable: collection.title_problem.is_some(),
+            is_title_unreadable: collection.title_problem.is_some() && !collection.is_title_guessed,
+            is_title_guessed: collection.is_title_guessed,
             is_presumed: collection.purpose != Purpose::ThisContent
                 && index.counts_in(&collection.id).own == 0,
             default_rank,

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use homeport_core::notes::guard::SEALED_TITLE_PREFIX;
-use homeport_core::notes::{Note, NoteFolder};
+use homeport_core::notes::{Note, NoteFolder, SEALED_TITLE_PREFIX};
 use homeport_core::search::{Indexed, fold_fields};
 use homeport_core::source::{Listing, Shared, Snapshot, Warning};
 use homeport_core::{OrLog, Result};

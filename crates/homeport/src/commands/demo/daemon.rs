@@ -6,7 +6,7 @@ use std::process::{Child, ChildStderr, Command, Stdio};
 use std::time::Duration;
 
 use homeport_core::{Error, Result};
-use homeport_server::{Outcome, Reply};
+use homeport_gate::{Outcome, Reply};
 use homeport_system::{files, net};
 use serde_json::{Value, json};
 

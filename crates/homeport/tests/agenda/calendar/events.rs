@@ -195,7 +195,7 @@ fn queries_filter_page_and_warn() {
         assert_eq!(column(&query(more)["events"], "title"), titles);
     }
     let first = query(json!({ "limit": 2 }));
-    assert_has(&first, json!({ "count": 2, "total": 3, "totalMatched": 3, "truncated": true }));
+    assert_has(&first, json!({ "count": 2, "total": 3, "truncated": true }));
     assert!(first["warnings"][0].as_str().unwrap().contains("broken.ics"));
     assert_eq!(column(&query(json!({ "cursor": first["nextCursor"] }))["events"], "title"), json!(["Third"]));
     assert_has(&query(json!({ "limit": 0 })), json!({ "events": [], "count": 0, "total": 3 }));

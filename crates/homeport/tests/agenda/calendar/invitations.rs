@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, Mutex};
 
+use homeport_apps::Calendar;
 use homeport_core::Result;
 use homeport_core::source::Status;
+use homeport_gate::{Answer, Caller, Client, Gate, Settings, Transport};
 use homeport_open_data::icalendar::Events;
 use homeport_open_data::library::Library;
 use homeport_open_data::store::{Address, Changes, Content, Folder, Properties, Resource, Store, Version};
-use homeport_server::{Answer, Caller, Client, Server, Settings, Sources, Transport};
 use homeport_testkit::Home;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
@@ -64,7 +65,7 @@ fn a_write_that_notifies_needs_the_scope_and_the_owner() {
             (json!({}), Answer::CannotAsk, Some("homeport recipient add ana@example.org")),
             (json!({}), Answer::No, Some("did not approve")),
             (
-                json!({ "localScopes": ["write"], "allowedRecipients": allowed }),
+                json!({ "localScopes": ["read", "write"], "allowedRecipients": allowed }),
                 Answer::Yes,
                 Some("`message` scope"),
             ),
@@ -108,7 +109,7 @@ fn the_owner_and_the_preview_are_told_what_would_reach_whom() {
 fn a_write_that_sends_nothing_needs_nobody() {
     let (home, owner) = (home_with_meetings(), Owner::answering(Answer::No));
     let id = ids(&home);
-    home.policy(json!({ "localScopes": ["write"] }));
+    home.policy(json!({ "localScopes": ["read", "write"] }));
     for arguments in [
         json!({ "id": id["meeting"], "addAlarms": [{ "relativeOffset": -60 }] }),
         json!({ "id": id["alone"], "span": "allEvents", "title": "Only me" }),
@@ -157,8 +158,8 @@ fn a_read_only_calendar_refuses_writes_and_their_previews() {
 fn call(home: &Home, owner: &Owner, tool: &str, arguments: Value) -> Result<Value, String> {
     let store = Account(Folder::new(home.path("calendars"), Content::Events));
     let calendar = Arc::new(Library::new(Box::new(store), Events::new(TimeZone::UTC)));
-    let sources = Sources { calendar: Ok(calendar), ..Sources::default() };
-    let server = Server::new(Settings::new(home.path(""), TimeZone::UTC), sources).unwrap();
+    let registry = homeport_apps::registry().app(Calendar::new(Ok(calendar)));
+    let server = Gate::new(Settings::new(home.path(""), TimeZone::UTC), registry).unwrap();
     server.call(&Caller::local(Transport::Stdio), tool, arguments, owner).parse()
 }
 

@@ -35,7 +35,7 @@ fn lists_are_created_renamed_merged_and_deleted() {
     assert_has(&preview, json!({ "merged": false, "from": "Home", "into": "Market", "count": 2 }));
     assert_eq!(column(&preview["wouldMove"], "title"), json!(["Apples", "Bread"]));
     let result = session.ok("reminders_lists", merged(merge, &json!({ "confirmMerge": true })));
-    assert_has(&result, json!({ "merged": true, "moved": 2, "failed": 0, "sourceDeleted": true }));
+    assert_has(&result, json!({ "merged": true, "moved": 2, "sourceDeleted": true }));
     assert_eq!(in_list(&mut session, "Market", "title"), json!(["Apples", "Bread"]));
 
     let deletion = json!({ "action": "delete", "list": "Market" });

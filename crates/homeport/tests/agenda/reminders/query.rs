@@ -35,10 +35,7 @@ fn filters_combine_and_undated_reminders_come_last() {
             "{filter}"
         );
     }
-    assert_has(
-        &session.ok("reminders_query", json!({ "limit": 0 })),
-        json!({ "count": 0, "total": 4, "totalMatched": 4 }),
-    );
+    assert_has(&session.ok("reminders_query", json!({ "limit": 0 })), json!({ "count": 0, "total": 4 }));
     let cases = json!([
         [{ "list": "Wrok" }, "no list"],
         [{ "status": "open" }, "incomplete, completed, all"],

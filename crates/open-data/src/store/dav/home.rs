@@ -106,6 +106,7 @@ impl Home {
                 lasting_id: None,
                 title: title.unwrap_or(&id).to_owned(),
                 title_problem,
+                is_title_guessed: false,
                 color: found.text("a:calendar-color").and_then(color_of),
                 account: client.host().to_owned(),
                 kind: CollectionKind::CalDav,

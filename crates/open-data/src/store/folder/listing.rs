@@ -39,6 +39,7 @@ impl Folder {
                     Some(format!("{id}/{TITLE} is blank. Write the title in it, or remove it."))
                 }
                 Ok(Some(title)) if !title.is_certain => {
+                    collection.is_title_guessed = true;
                     Some(files::not_utf8(&Path::new(id).join(TITLE)).to_string())
                 }
                 Ok(_) => None,
@@ -67,6 +68,7 @@ impl Folder {
             lasting_id: files::lasting_id(&path),
             title: title.to_owned(),
             title_problem: None,
+            is_title_guessed: false,
             color: None,
             account: "Local".to_owned(),
             kind: CollectionKind::Local,
