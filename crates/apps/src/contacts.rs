@@ -31,5 +31,5 @@ const TOOLS: &[Entry] = &[
 
 /// For putting names to handles. It fails if Contacts cannot be read or the caller may not use it.
 pub fn directory(call: &Call<'_>) -> Result<Arc<Directory>> {
-    call.view::<Contacts>()?.directory()
+    call.view::<Contacts>()?.directory().inspect_err(|error| error.log("reading the contacts"))
 }

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use homeport_core::Result;
 use homeport_core::source::Status;
+use homeport_core::{OrLog, Result};
 use homeport_system::files::{self, Lock};
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -116,7 +116,12 @@ impl AuditLog {
             return Ok(());
         }
         for pair in generations(&self.path).windows(2).rev() {
-            let _ = fs::rename(&pair[0], &pair[1]);
+            if pair[0].exists() {
+                let renamed = fs::rename(&pair[0], &pair[1]);
+                renamed
+                    .map_err(|cause| files::failure("rename", &pair[0], &cause))
+                    .or_log("rotating the audit log");
+            }
         }
         Ok(())
     }

@@ -154,11 +154,11 @@ impl NotesView<'_> {
         if note.locked || self.guard.access(note) != Access::Open {
             return None;
         }
-        let opening = self.source.preview(&note.id).ok()?;
+        let opening = self.source.preview(&note.id).or_log("reading a note")?;
         if query.matches(&fold(&opening.snippet)) {
             return Some(opening);
         }
-        let text = self.source.body(&note.id, NoteFormat::PlainText).ok()?.items;
+        let text = self.source.body(&note.id, NoteFormat::PlainText).or_log("reading a note")?.items;
         Some(Preview { snippet: query.snippet(&text), ..opening })
     }
 

@@ -351,12 +351,21 @@ fn words(folded: &str) -> Vec<&str> {
 }
 
 /// Thai, Lao, kana and Han.
-pub fn is_unspaced(character: char) -> bool {
+fn is_unspaced(character: char) -> bool {
     matches!(character, '\u{0E00}'..='\u{0EFF}' | '\u{3040}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}')
 }
 
 fn two_decimals(number: f64) -> f64 {
     (number * 100.0).round() / 100.0
+}
+
+/// Byte offsets. Where a script puts no spaces between words, each character counts as one.
+pub fn word_starts(text: &str) -> impl Iterator<Item = usize> {
+    let mut after_space = true;
+    text.char_indices().filter_map(move |(offset, character)| {
+        let follows_space = std::mem::replace(&mut after_space, character.is_whitespace());
+        (!character.is_whitespace() && (follows_space || is_unspaced(character))).then_some(offset)
+    })
 }
 
 #[cfg(test)]

@@ -4,8 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use homeport_core::Result;
-use homeport_core::recordings::Recording;
-use homeport_core::source::Shared;
 use homeport_core::time::{TypedDate, Window, render_instant};
 use homeport_gate::arguments::{count, yes};
 use homeport_gate::paging::{self, Cursor, Page};
@@ -15,9 +13,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::VoiceMemos;
 use super::classify::Classification;
-use super::view::Identity;
-use super::{VoiceMemos, VoiceMemosView};
+use super::view::{Identity, Memo};
 
 pub struct VoiceMemosList;
 
@@ -77,20 +75,19 @@ impl Tool for VoiceMemosList {
         let view = call.view::<VoiceMemos>()?;
         let window = Window::between(args.since, None, call.zone());
         let category = args.category.as_deref().map(|name| view.category_name(name)).transpose()?;
-        let is_wanted = |recording: &&Shared<Recording>| {
-            window.contains(recording.date)
-                && category.is_none_or(|name| view.classify(recording, None).category == name)
+        let is_wanted = |memo: &Memo<'_>| {
+            window.contains(memo.date()) && category.is_none_or(|name| memo.classification().category == name)
         };
-        let wanted: Vec<_> = view.recordings().iter().filter(is_wanted).collect();
+        let wanted: Vec<_> = view.memos().filter(is_wanted).collect();
         let classify = args.classify || category.is_some();
         let (recordings, page) =
-            paging::page(&wanted, args.limit, args.cursor, |it| row(&view, it, classify).into());
+            paging::page(&wanted, args.limit, args.cursor, |memo| row(call, *memo, classify).into());
 
         let mut by_category = BTreeMap::new();
-        for recording in
+        for memo in
             wanted.iter().skip(args.cursor.unwrap_or_default().0).take(page.count).filter(|_| classify)
         {
-            *by_category.entry(view.classify(recording, None).category.clone()).or_default() += 1;
+            *by_category.entry(memo.classification().category.clone()).or_default() += 1;
         }
         Ok(Recordings {
             recordings,
@@ -100,17 +97,17 @@ impl Tool for VoiceMemosList {
     }
 }
 
-fn row(view: &VoiceMemosView<'_>, recording: &Shared<Recording>, with_classification: bool) -> RecordingRow {
-    let classification = view.classify(recording, None);
+fn row(call: &Call<'_>, memo: Memo<'_>, with_classification: bool) -> RecordingRow {
+    let classification = memo.classification();
     RecordingRow {
-        identity: view.identity(recording, classification.confidential),
-        date: render_instant(recording.date, view.call.zone()),
-        duration_minutes: (recording.duration_seconds / 6.0).round() / 10.0,
-        has_embedded_transcript: recording.has_embedded_transcript,
-        untitled: recording.title.is_none(),
-        title: recording.title.clone().filter(|_| !classification.confidential),
+        identity: memo.identity(),
+        date: render_instant(memo.date(), call.zone()),
+        duration_minutes: (memo.duration_seconds() / 6.0).round() / 10.0,
+        has_embedded_transcript: memo.has_embedded_transcript(),
+        untitled: memo.is_untitled(),
+        title: memo.title().map(str::to_owned),
         confidential: flag(classification.confidential),
-        folder: recording.folder.clone(),
+        folder: memo.folder().map(str::to_owned),
         classification: with_classification.then_some(classification),
     }
 }

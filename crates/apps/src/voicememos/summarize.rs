@@ -3,7 +3,6 @@
 use homeport_core::language_model::LocalOnly;
 use homeport_core::recordings::{Recording, Transcript, TranscriptSource};
 use homeport_core::reminders::{NewReminder, SEAL_LINE};
-use homeport_core::source::Shared;
 use homeport_core::text::first_chars;
 use homeport_core::{Error, Result};
 use homeport_gate::{Access, App, AppId, Behaviour, Call, Scope, Tool, Trust};
@@ -14,8 +13,7 @@ use serde_with::skip_serializing_none;
 
 use super::classify::{Category, Classification, UNKNOWN};
 use super::summary::{ActionItem, Summary};
-use super::transcript::word_starts;
-use super::view::Identity;
+use super::view::{Identity, Memo};
 use super::{VoiceMemos, VoiceMemosView};
 use crate::notes::{CreatedNote, Notes};
 use crate::reminders::Reminders;
@@ -106,11 +104,7 @@ impl Tool for VoiceMemosSummarize {
     }
 }
 
-pub fn summarize(
-    view: &VoiceMemosView<'_>,
-    recording: &Shared<Recording>,
-    args: &Args,
-) -> Result<Summarized> {
+pub fn summarize(view: &VoiceMemosView<'_>, memo: Memo<'_>, args: &Args) -> Result<Summarized> {
     let (call, model) = (view.call, view.language_model()?);
     if args.returns() {
         call.rights()?.require(Scope::Read, call.tool)?;
@@ -123,17 +117,17 @@ pub fn summarize(
     let leaves_machine = args.returns() || !is_local;
     // What is known already may spare minutes of transcribing.
     if leaves_machine {
-        check_may_leave(args, view.classify(recording, None).confidential.then_some(CONFIDENTIAL), false)?;
+        check_may_leave(args, memo.classification().confidential.then_some(CONFIDENTIAL), false)?;
     }
-    let transcript = view.transcript(recording)?;
-    let detected = view.classify(recording, Some(&transcript));
-    let (category, confidential) = choose_category(view, &detected, asked);
+    let memo = memo.transcript()?;
+    let detected = &memo.classification;
+    let (category, confidential) = choose_category(view, detected, asked);
     let sealed_because =
         confidential.then_some(if detected.confidential { CONFIDENTIAL } else { SEALED_BY_CATEGORY });
     if leaves_machine {
         check_may_leave(args, sealed_because, detected.category == UNKNOWN || category.name == UNKNOWN)?;
     }
-    let words = word_starts(&transcript.text).count();
+    let words = memo.word_count();
     if words == 0 {
         return Err(Error::invalid(
             "No speech was recognised in the recording, so there is nothing to summarise.",
@@ -152,6 +146,7 @@ pub fn summarize(
         return Err(error.clone());
     }
 
+    let (recording, transcript) = memo.to_summarize();
     let summary = Summary::ask(view, model, &category, &transcript.text)?;
     call.check_cancelled()?;
     let title =
@@ -161,7 +156,7 @@ pub fn summarize(
         call.lock(Notes::ID)?;
         let notes = call.view::<Notes>()?;
         let destination = notes.destination(folder, None)?;
-        let html = summary.html(&origin(call, recording, &transcript), &category);
+        let html = summary.html(&origin(call, recording, transcript), &category);
         let filed = note.insert(notes.file(destination, &title, &html, confidential)?);
         if destination.access != Access::Open {
             filed.title = None;
@@ -174,7 +169,7 @@ pub fn summarize(
         list.map(|list| remind(call, list, recording, &summary, confidential)).unzip();
     let is_shown = withheld.is_none();
     Ok(Summarized {
-        identity: view.identity(recording, detected.confidential),
+        identity: memo.identity(),
         confidence: if category.name == detected.category { detected.confidence } else { 1.0 },
         category: category.name,
         word_count: words,

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::VoiceMemosView;
 use super::classify::Category;
-use super::transcript::word_starts;
+use super::classify::word_starts;
 
 const ONE_CALL_WORDS: usize = 2_800;
 const CHUNK_WORDS: usize = 2_200;

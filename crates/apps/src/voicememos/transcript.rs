@@ -1,6 +1,6 @@
 //! Reading and making transcripts.
 
-use homeport_core::recordings::{Recording, Transcript, TranscriptSource};
+use homeport_core::recordings::{Transcript, TranscriptSource};
 use homeport_core::text::first_chars;
 use homeport_core::time::render_instant;
 use homeport_core::{Error, Result};
@@ -11,9 +11,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::classify::is_unspaced;
-use super::view::Identity;
-use super::{VoiceMemos, VoiceMemosView};
+use super::VoiceMemos;
+use super::classify::word_starts;
+use super::view::{Identity, TranscribedMemo};
 
 const WITHHELD: &str = "The recording is confidential, so its words are never returned.";
 const NO_SPEECH: &str = "No speech was recognised in the recording.";
@@ -93,40 +93,33 @@ impl Tool for VoiceMemosTranscript {
 
     fn run(call: &Call<'_>, args: TranscriptArgs) -> Result<Said> {
         let view = call.view::<VoiceMemos>()?;
-        let recording = view.find(&args.id)?;
-        let date = render_instant(recording.date, call.zone());
-        let withheld = || {
-            Ok(Said::Withheld {
-                identity: view.identity(recording, true),
-                date: date.clone(),
-                withheld: WITHHELD,
-            })
-        };
-        if view.classify(recording, None).confidential {
-            return withheld();
+        let memo = view.find(&args.id)?;
+        let date = render_instant(memo.date(), call.zone());
+        if memo.classification().confidential {
+            return Ok(Said::Withheld { identity: memo.identity(), date, withheld: WITHHELD });
         }
-        let transcript = match args.allow_on_device {
-            true => view.transcript(recording)?,
-            false => view.embedded(recording)?.ok_or_else(|| {
+        let memo = match args.allow_on_device {
+            true => memo.transcript()?,
+            false => memo.embedded()?.ok_or_else(|| {
                 Error::not_found(
                     "No transcript is embedded in the recording. Leave out `allowOnDevice` to transcribe it.",
                 )
             })?,
         };
-        if view.classify(recording, Some(&transcript)).confidential {
-            return withheld();
-        }
+        let Some(transcript) = memo.words() else {
+            return Ok(Said::Withheld { identity: memo.identity(), date, withheld: WITHHELD });
+        };
 
         let text = &transcript.text;
         let start = first_chars(text, args.offset).len();
         let after_words = args.max_words.and_then(|count| word_starts(&text[start..]).nth(count));
         let mut end = after_words.map_or(text.len(), |cut| start + cut);
         end = start + paging::text_page(&text[start..end], 0).0.len();
-        let segments = args.segments.then(|| segments(&transcript, start, &mut end));
+        let segments = args.segments.then(|| segments(transcript, start, &mut end));
         // A cut by `maxWords` ends on a word; a cut by size keeps every character, so that the parts join up.
         let is_word_cut = after_words.is_some_and(|cut| start + cut == end);
         Ok(Said::Text {
-            outline: outline(&view, recording, &transcript, false),
+            outline: outline(&memo),
             date,
             text: if is_word_cut { text[start..end].trim_end() } else { &text[start..end] }.to_owned(),
             segments,
@@ -204,38 +197,23 @@ impl Tool for VoiceMemosTranscribe {
 
     fn run(call: &Call<'_>, args: TranscribeArgs) -> Result<Transcribed> {
         let view = call.view::<VoiceMemos>()?;
-        let recording = view.find(&args.id)?;
-        let (transcript, from_cache) = call.act_once(|| view.transcribe(recording, args.force))?;
-        let is_confidential = view.classify(recording, Some(&transcript)).confidential;
+        let memo = view.find(&args.id)?;
+        let memo = call.act_once(|| memo.transcribe(args.force))?;
         Ok(Transcribed {
-            outline: outline(&view, recording, &transcript, is_confidential),
-            from_cache,
-            preview: (!is_confidential).then(|| first_chars(&transcript.text, PREVIEW_CHARS).to_owned()),
-            withheld: is_confidential.then_some(WITHHELD),
+            outline: outline(&memo),
+            from_cache: memo.is_from_cache,
+            preview: memo.words().map(|words| first_chars(&words.text, PREVIEW_CHARS).to_owned()),
+            withheld: memo.words().is_none().then_some(WITHHELD),
         })
     }
 }
 
-fn outline(
-    view: &VoiceMemosView<'_>,
-    recording: &Recording,
-    transcript: &Transcript,
-    is_confidential: bool,
-) -> Outline {
-    let word_count = word_starts(&transcript.text).count();
+fn outline(memo: &TranscribedMemo<'_>) -> Outline {
+    let word_count = memo.word_count();
     Outline {
-        identity: view.identity(recording, is_confidential),
-        source: transcript.source,
+        identity: memo.identity(),
+        source: memo.source(),
         word_count,
         message: (word_count == 0).then_some(NO_SPEECH),
     }
-}
-
-/// Byte offsets. Where a script puts no spaces between words, each character counts as one.
-pub fn word_starts(text: &str) -> impl Iterator<Item = usize> {
-    let mut after_space = true;
-    text.char_indices().filter_map(move |(offset, character)| {
-        let follows_space = std::mem::replace(&mut after_space, character.is_whitespace());
-        (!character.is_whitespace() && (follows_space || is_unspaced(character))).then_some(offset)
-    })
 }

@@ -1,5 +1,7 @@
 //! The sources of Voice Memos, and the recordings as far as they are not confidential.
 
+mod memo;
+
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,7 +9,7 @@ use std::sync::Arc;
 use homeport_core::cache::{ByAddress, Cache};
 use homeport_core::journal::Restore;
 use homeport_core::language_model::LanguageModel;
-use homeport_core::recordings::{Observer, Progress, Recording, RecordingSource, Transcriber, Transcript};
+use homeport_core::recordings::{Recording, RecordingSource, Transcriber, Transcript};
 use homeport_core::source::{Configured, Listing, Shared, Snapshot, available};
 use homeport_core::text::{first_chars, same_text};
 use homeport_core::{Error, OrLog, Result};
@@ -17,12 +19,11 @@ use homeport_gate::{Access, App, AppId, Call, Capability, Entry, Job, Nothing, P
 use homeport_system::files::{self, Stamped};
 use homeport_system::sha256_hex;
 use parking_lot::Mutex;
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde_with::skip_serializing_none;
 
 use super::classify::{Categories, Classification, UNKNOWN};
 use super::{search, watcher};
+
+pub use memo::{Identity, Memo, TranscribedMemo};
 
 const ALIAS_PREFIX: &str = "sealed-";
 const SECRET_FILE: &str = "recording-ids.key";
@@ -153,15 +154,6 @@ pub struct ReadableMemo {
     pub transcript: Option<Shared<Transcript>>,
 }
 
-/// The start of a result about a recording.
-#[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
-pub struct Identity {
-    id: String,
-    /// Left out where it would give a confidential recording's title away.
-    file: Option<String>,
-}
-
 struct Classified {
     categories: Arc<Categories>,
     recording: Shared<Recording>,
@@ -170,9 +162,9 @@ struct Classified {
 }
 
 impl VoiceMemosView<'_> {
-    /// Newest first. [`classify`](Self::classify) says which are confidential.
-    pub(super) fn recordings(&self) -> &[Shared<Recording>] {
-        &self.recordings
+    /// Newest first.
+    pub(super) fn memos(&self) -> impl Iterator<Item = Memo<'_>> {
+        self.recordings.iter().map(|recording| Memo { view: self, recording })
     }
 
     pub(super) fn language_model(&self) -> Result<&dyn LanguageModel> {
@@ -192,7 +184,7 @@ impl VoiceMemosView<'_> {
 
     /// By id, alias, file name, or file name without its extension. One whose name is secret answers only to its
     /// alias, or a guess at the name could be confirmed.
-    pub(super) fn find(&self, id: &str) -> Result<&Shared<Recording>> {
+    pub(super) fn find(&self, id: &str) -> Result<Memo<'_>> {
         let named = |name: fn(&Recording) -> &str| {
             self.recordings.iter().filter(move |it| same_text(name(it), id) && !self.has_secret_name(it))
         };
@@ -200,7 +192,7 @@ impl VoiceMemosView<'_> {
             || self.recordings.iter().find(|it| id.starts_with(ALIAS_PREFIX) && self.alias(it) == id);
         let exact = named(|it| &it.id).next().or_else(by_alias).or_else(|| named(|it| &it.file).next());
         match exact.map_or_else(|| named(stem).collect(), |it| vec![it])[..] {
-            [recording] => Ok(recording),
+            [recording] => Ok(Memo { view: self, recording }),
             [] => Err(Error::not_found(format!(
                 "No recording is \"{}\". Take an id from voicememos_list.",
                 first_chars(id, 100)
@@ -212,76 +204,6 @@ impl VoiceMemosView<'_> {
                 )))
             }
         }
-    }
-
-    pub(super) fn identity(&self, recording: &Recording, is_confidential: bool) -> Identity {
-        match is_confidential && is_named_after_title(recording) {
-            true => Identity { id: self.alias(recording), file: None },
-            false => Identity { id: recording.id.clone(), file: Some(recording.file.clone()) },
-        }
-    }
-
-    /// From all that is known of the recording, `in_hand` first. Call it after transcribing and before showing any
-    /// word, since the words themselves may be what makes it confidential.
-    pub(super) fn classify(
-        &self,
-        recording: &Shared<Recording>,
-        in_hand: Option<&Shared<Transcript>>,
-    ) -> Arc<Classification> {
-        let mut transcripts = self.known_transcripts(recording);
-        transcripts
-            .extend(in_hand.filter(|new| !transcripts.iter().any(|known| Arc::ptr_eq(known, new))).cloned());
-        self.classify_by(recording, transcripts)
-    }
-
-    pub(super) fn embedded(&self, recording: &Recording) -> Result<Option<Shared<Transcript>>> {
-        self.source.embedded_transcript(recording)
-    }
-
-    /// The embedded transcript, else the cached one, else a new one.
-    pub(super) fn transcript(&self, recording: &Shared<Recording>) -> Result<Shared<Transcript>> {
-        let embedded = self.embedded(recording).ok().flatten();
-        if let Some(embedded) = embedded.as_ref().filter(|it| !it.text.trim().is_empty()) {
-            return Ok(embedded.clone());
-        }
-        self.transcribe(recording, false).map(|(transcript, _)| transcript).or_else(|error| {
-            self.call.check_cancelled()?;
-            embedded.ok_or_else(|| error.context("No transcript is embedded, and transcribing failed"))
-        })
-    }
-
-    /// With whether it came from the cache. Takes the progress from 0 to 100.
-    pub(super) fn transcribe(
-        &self,
-        recording: &Shared<Recording>,
-        force: bool,
-    ) -> Result<(Shared<Transcript>, bool)> {
-        let transcriber = available(&self.app.transcriber)?;
-        if let Some(cached) = transcriber.cached(recording).filter(|_| !force) {
-            return Ok((cached, true));
-        }
-        self.call.let_others_pass();
-        let progress = |progress| {
-            self.report(match progress {
-                Progress::Downloading { bytes, total } => {
-                    10.0 * (bytes as f64 / total.max(1) as f64).min(1.0)
-                }
-                Progress::Listening { seconds, total } => {
-                    let total = if total > 0.0 { total } else { seconds + 600.0 };
-                    10.0 + 90.0 * (seconds / total).min(1.0)
-                }
-            });
-        };
-        let observer = Observer { progress: &progress, cancelled: &self.call.cancellation() };
-        let transcript = transcriber.transcribe(recording, observer).map_err(|error| {
-            // The reason may name the file.
-            let message = error.to_string();
-            match self.has_secret_name(recording) || !self.call.may_read() {
-                true => error.reworded(message.replace(stem(recording), "…")),
-                false => error,
-            }
-        })?;
-        Ok((transcript, false))
     }
 
     /// MCP wants progress to rise with every notice. Summarising goes on past 100, where no total is known.
@@ -303,6 +225,18 @@ impl VoiceMemosView<'_> {
         })
     }
 
+    /// From all that is known of the recording, and a transcript that may be in no cache yet.
+    fn classify(
+        &self,
+        recording: &Shared<Recording>,
+        new: Option<&Shared<Transcript>>,
+    ) -> Arc<Classification> {
+        let mut transcripts = self.known_transcripts(recording);
+        transcripts
+            .extend(new.filter(|new| !transcripts.iter().any(|known| Arc::ptr_eq(known, new))).cloned());
+        self.classify_by(recording, transcripts)
+    }
+
     fn has_secret_name(&self, recording: &Shared<Recording>) -> bool {
         is_named_after_title(recording) && self.classify(recording, None).confidential
     }
@@ -313,7 +247,8 @@ impl VoiceMemosView<'_> {
 
     fn known_transcripts(&self, recording: &Recording) -> Vec<Shared<Transcript>> {
         let cached = self.app.transcriber.as_ref().ok().and_then(|transcriber| transcriber.cached(recording));
-        let known = [self.embedded(recording).ok().flatten(), cached].into_iter().flatten();
+        let embedded = self.source.embedded_transcript(recording).or_log("reading an embedded transcript");
+        let known = [embedded.flatten(), cached].into_iter().flatten();
         known.filter(|transcript| !transcript.text.trim().is_empty()).collect()
     }
 

@@ -54,18 +54,15 @@ fn look(call: &Call<'_>) -> Result<Vec<String>> {
     let view = call.view::<VoiceMemos>()?;
     let Some(mut progress) = Progress::read(call)? else {
         // Switching the watcher on must not file every old recording.
-        let seeded = view
-            .recordings()
-            .iter()
-            .map(|it| (it.id.clone(), json!({ "action": "seeded", "at": now(call) })));
+        let seeded =
+            view.memos().map(|memo| (memo.key().to_owned(), json!({ "action": "seeded", "at": now(call) })));
         Progress { processed: seeded.collect(), ..Progress::default() }.save(call)?;
         return Ok(Vec::new());
     };
     let waiting = view
-        .recordings()
-        .iter()
+        .memos()
         .take(NEWEST)
-        .map(|it| it.id.clone())
+        .map(|memo| memo.key().to_owned())
         .filter(|id| !progress.processed.contains_key(id));
     let (due, new): (Vec<_>, Vec<_>) = waiting.partition(|id| progress.seen.contains_key(id));
     if !new.is_empty() {
@@ -107,13 +104,13 @@ fn attempt(call: &Call<'_>, id: &str) -> Result<Value> {
 
 fn process(call: &Call<'_>, id: &str) -> Result<Value> {
     let view = call.view::<VoiceMemos>()?;
-    let recording = view.recordings().iter().find(|it| it.id == id);
-    let recording = recording.ok_or_else(|| Error::not_found("The recording is gone."))?;
-    let found = view.classify(recording, Some(&view.transcript(recording)?));
+    let memo = view.memos().find(|memo| memo.key() == id);
+    let memo = memo.ok_or_else(|| Error::not_found("The recording is gone."))?;
+    let found = memo.transcript()?.classification;
     if found.category == UNKNOWN || found.needs_adjudication {
         return Ok(json!({ "action": "held-for-review", "category": found.category }));
     }
-    summarize(&view, recording, &Args::default())?;
+    summarize(&view, memo, &Args::default())?;
     Ok(json!({ "action": "filed", "category": found.category }))
 }
 
