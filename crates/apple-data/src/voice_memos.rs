@@ -148,6 +148,10 @@ impl RecordingSource for VoiceMemos {
         Ok(Listing { items: listed.clone(), warnings })
     }
 
+    fn folder_id(&self) -> Option<String> {
+        files::lasting_id(&self.folder)
+    }
+
     fn embedded_transcript(&self, recording: &Recording) -> Result<Option<Shared<Transcript>>> {
         let path = &recording.path;
         let Some(audio) = self.look_at(path).filter(|audio| audio.has_transcript) else { return Ok(None) };

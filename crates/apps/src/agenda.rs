@@ -3,7 +3,7 @@
 pub mod actions;
 pub mod alarms;
 pub mod fields;
-mod locations;
+pub mod locations;
 mod naming;
 mod places;
 pub mod recurrence;

@@ -70,6 +70,9 @@ pub struct Contact {
     pub postal_addresses: Vec<Labelled>,
     pub birthday: Option<Birthday>,
     pub modified: Option<Timestamp>,
+    /// The encoding that was guessed for its file, if a wrong guess would have changed its name.
+    #[serde(skip)]
+    pub guessed_encoding: Option<&'static str>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]

@@ -15,6 +15,9 @@ pub trait RecordingSource: Source {
     /// Newest first, without recordings that are deleted or whose audio is not on disk.
     fn recordings(&self) -> Result<Snapshot<Recording>>;
 
+    /// Changes when another folder takes its place, as when its disk is not mounted.
+    fn folder_id(&self) -> Option<String>;
+
     /// The transcript inside the audio file, if there is one. It is kept until the file changes.
     fn embedded_transcript(&self, recording: &Recording) -> Result<Option<Shared<Transcript>>>;
 }
@@ -27,8 +30,9 @@ pub trait Transcriber: Source {
     /// Listens afresh and caches the result. A recording without speech gives an empty transcript.
     fn transcribe(&self, recording: &Recording, observer: Observer<'_>) -> Result<Shared<Transcript>>;
 
-    /// Removes every cached transcript that belongs to none of these.
-    fn keep_only(&self, recordings: &[Shared<Recording>]) -> Result<()>;
+    /// Removes every cached transcript that belongs to none of these, unless they are from another folder than the
+    /// transcripts are.
+    fn keep_only(&self, recordings: &[Shared<Recording>], folder_id: &str) -> Result<()>;
 }
 
 #[derive(Debug, Clone, PartialEq)]

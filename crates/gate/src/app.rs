@@ -95,8 +95,16 @@ impl fmt::Display for AppId {
 
 #[derive(Debug, Clone, Copy)]
 pub enum PolicyKey {
-    /// `hidden` is a key under `hidden`, and `write_only` one at the top. Both list places, each called a `noun`.
-    Places { noun: &'static str, hidden: &'static str, write_only: Option<&'static str> },
+    /// Lists of places, each called a `noun`.
+    Places {
+        noun: &'static str,
+        /// A key under `hidden`.
+        hidden: &'static str,
+        /// A key at the top.
+        write_only: Option<&'static str>,
+        /// The other apps whose items give these places their names, as a card does a chat.
+        named_by: &'static [AppId],
+    },
     /// A number, at the top or in a node, of which the least holds.
     Limit(&'static str),
     /// True or false, at the top.

@@ -12,7 +12,7 @@ use crate::gate::Gate;
 const POLICY_CHECK: Duration = Duration::from_secs(1);
 /// A place can get a hidden name and lose it again while nobody calls.
 const RESOLVE_INTERVAL: Duration = Duration::from_secs(600);
-const WARM_TIMEOUT: Duration = Duration::from_secs(2);
+const LOAD_WAIT: Duration = Duration::from_secs(2);
 
 impl Gate {
     /// What only the daemon does: loads every source ahead of need, and starts the jobs that are switched on.
@@ -36,7 +36,15 @@ impl Gate {
                 if let Ok(Some(policy)) = gate.policy()
                     && (seen != Some(ByAddress::of(&policy)) || resolved_at.elapsed() >= RESOLVE_INTERVAL)
                 {
-                    gate.resolve_all(&policy, None).or_log("recording hidden names");
+                    for app in
+                        gate.registry.apps.iter().filter(|app| policy.entries_in(app.id()).next().is_some())
+                    {
+                        let (gate, app, policy) = (Arc::clone(&gate), Arc::clone(app), Arc::clone(&policy));
+                        start_and_wait_briefly(move || {
+                            let _span = tracing::error_span!("hiding", app = app.id().0).entered();
+                            gate.resolve_one(&*app, &policy).or_log("recording hidden names");
+                        });
+                    }
                     (seen, resolved_at) = (Some(ByAddress::of(&policy)), Instant::now());
                 }
                 thread::sleep(POLICY_CHECK);
@@ -44,11 +52,9 @@ impl Gate {
         });
     }
 
-    /// One app at a time, since each uses every core and leaves memory that the next can use. One that waits for a
-    /// server or a prompt is left to finish on its own.
     fn warm(self: &Arc<Self>, index: usize) {
-        let (gate, (working, finished)) = (Arc::clone(self), mpsc::channel::<()>());
-        thread::spawn(move || {
+        let gate = Arc::clone(self);
+        start_and_wait_briefly(move || {
             let (app, started) = (&*gate.registry.apps[index], Instant::now());
             let _span = tracing::error_span!("load", app = app.id().0).entered();
             gate.recover_if_abandoned(app);
@@ -59,8 +65,17 @@ impl Gate {
             }
             app.warm().or_log("loading");
             tracing::info!(ms = started.elapsed().as_millis(), "finished");
-            drop(working);
         });
-        let _ = finished.recv_timeout(WARM_TIMEOUT);
     }
+}
+
+/// For loading one app at a time, since each uses every core and leaves memory that the next can use. One that waits
+/// for a server or a prompt is left to finish on its own.
+fn start_and_wait_briefly(load: impl FnOnce() + Send + 'static) {
+    let (working, finished) = mpsc::channel::<()>();
+    thread::spawn(move || {
+        load();
+        drop(working);
+    });
+    let _ = finished.recv_timeout(LOAD_WAIT);
 }

@@ -8,7 +8,7 @@ use homeport_core::source::{Source, Status, available};
 use homeport_core::{Error, Result};
 use serde_json::Value;
 
-use crate::app::{App, AppId, Capability, Job, View};
+use crate::app::{App, AppId, Capability, Job, PolicyKey, View};
 use crate::call::Call;
 use crate::hiding::{Access, Places, Restrictions};
 use crate::policy::PolicyFormat;
@@ -21,7 +21,7 @@ use crate::tool::{Declared, Entry};
 
 #[derive(Default)]
 pub struct Registry {
-    pub(crate) apps: Vec<Box<dyn AnyApp>>,
+    pub(crate) apps: Vec<Arc<dyn AnyApp>>,
     pub(crate) instructions: &'static str,
     pub(crate) prompts: &'static [Prompt],
     tools: Vec<Entry>,
@@ -38,7 +38,7 @@ impl Registry {
     #[must_use]
     pub fn app<A: App>(mut self, app: A) -> Self {
         assert!(self.find(A::ID.0).is_none(), "{} is registered twice", A::ID);
-        self.apps.push(Box::new(app));
+        self.apps.push(Arc::new(app));
         self.policy_format.add(A::ID, A::POLICY_KEYS);
         self.schemas.push(AppSchemas {
             searched_as: A::IN_SEARCH.then_some(A::ID),
@@ -116,6 +116,8 @@ pub(crate) trait AnyApp: Any + Send + Sync {
         restrictions: Restrictions,
     ) -> Result<Box<dyn AnyView<'a> + 'a>>;
     fn places(&self) -> Result<Arc<Places>>;
+    /// Whether a write in `app` can change the name of one of its places.
+    fn is_named_by(&self, app: AppId) -> bool;
     fn capabilities(&self) -> Vec<Capability<'_>>;
     fn restorer(&self) -> Result<&dyn Restore>;
     fn unreadable(&self) -> Result<Vec<String>>;
@@ -148,6 +150,12 @@ impl<A: App> AnyApp for A {
 
     fn places(&self) -> Result<Arc<Places>> {
         App::places(self)
+    }
+
+    fn is_named_by(&self, app: AppId) -> bool {
+        let names =
+            |key: &PolicyKey| matches!(key, PolicyKey::Places { named_by, .. } if named_by.contains(&app));
+        app == A::ID || A::POLICY_KEYS.iter().any(names)
     }
 
     fn capabilities(&self) -> Vec<Capability<'_>> {

@@ -8,8 +8,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use homeport_core::{Error, Result};
 
 use crate::commands::{
-    account, allowlist, audit, call, connect, demo, device, doctor, model, pause, relay, say, selftest,
-    serve, tools, undo,
+    account, allowlist, audit, call, connect, demo, device, doctor, model, pause, relay, rematch, say,
+    selftest, serve, tools, undo,
 };
 use crate::config::{self, Config};
 use crate::{apps, install, logging};
@@ -48,6 +48,11 @@ enum Command {
     /// Choose which shortcuts may run without asking; '*' is all
     #[command(subcommand)]
     Shortcut(allowlist::Action),
+    /// Make a hidden name forget what it matched in the past, and match afresh
+    Rematch {
+        /// As it is written in policy.json
+        name: String,
+    },
     /// On another device: connect a client that only starts programs to the daemon
     Relay(relay::Relay),
     /// Show who called what
@@ -94,6 +99,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Device(action) => device::run(action),
         Command::Recipient(action) => allowlist::recipient(action),
         Command::Shortcut(action) => allowlist::shortcut(action),
+        Command::Rematch { name } => rematch::run(&name),
         Command::Relay(relay) => relay.run(),
         Command::Audit(audit) => audit.run(),
         Command::Undo(undo) => undo.run(),

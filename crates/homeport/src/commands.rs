@@ -12,6 +12,7 @@ pub mod model;
 pub mod pause;
 mod policy_file;
 pub mod relay;
+pub mod rematch;
 pub mod selftest;
 pub mod serve;
 pub mod tools;

@@ -63,7 +63,7 @@ impl App for Recipes {
     const ID: AppId = AppId("recipes");
     const TOOLS: &[Entry] = &[Entry::of::<Add>()];
     const POLICY_KEYS: &[PolicyKey] =
-        &[PolicyKey::Places { noun: "book", hidden: "books", write_only: None }];
+        &[PolicyKey::Places { noun: "book", hidden: "books", write_only: None, named_by: &[] }];
     const IN_SEARCH: bool = true;
     const IN_OVERVIEW: bool = true;
     type View<'a> = RecipesView<'a>;

@@ -139,8 +139,8 @@ impl Transcriber for Whisper {
         self.cache.renew(recording, || self.transcribe_file(&recording.path, observer))
     }
 
-    fn keep_only(&self, recordings: &[Shared<Recording>]) -> Result<()> {
-        self.cache.keep_only(recordings)
+    fn keep_only(&self, recordings: &[Shared<Recording>], folder_id: &str) -> Result<()> {
+        self.cache.keep_only(recordings, folder_id)
     }
 }
 

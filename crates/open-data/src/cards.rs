@@ -195,8 +195,14 @@ impl Format for Cards {
         }
         let contact = read::contact(&card);
         let modified = contact.modified.or(origin.modified);
+        let guessed_encoding = origin.guessed_encoding.filter(|_| !contact.name.is_ascii());
         Ok(Entry {
-            contact: Indexed::shared(Contact { id: origin.id.to_owned(), modified, ..contact }),
+            contact: Indexed::shared(Contact {
+                id: origin.id.to_owned(),
+                modified,
+                guessed_encoding,
+                ..contact
+            }),
             categories: read::categories(&card),
             members: read::is_group(&card)
                 .then(|| read::members(&card).into_iter().map(|(_, key)| key).collect()),

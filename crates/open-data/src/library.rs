@@ -52,6 +52,7 @@ pub struct Origin<'a> {
     pub uid: &'a str,
     pub collection: &'a StoredCollection,
     pub modified: Option<Timestamp>,
+    pub guessed_encoding: Option<&'static str>,
 }
 
 pub struct Stored<T> {

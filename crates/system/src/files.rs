@@ -18,7 +18,7 @@ pub use lock::Lock;
 use rustix::fs::OFlags;
 use serde::de::DeserializeOwned;
 pub use stamp::{Stamp, Stamped, lasting_id};
-pub use text::{Decoded, Encoding, decode};
+pub use text::{Decoded, Encoding, decode, other_readings};
 
 pub const MAX_SETTINGS_BYTES: u64 = 16 << 20;
 

@@ -123,6 +123,7 @@ impl Card {
             postal_addresses: list(ListKey::PostalAddresses, List::PostalAddresses),
             birthday: self.birthday.as_ref().and_then(birthday),
             modified: None,
+            guessed_encoding: None,
         };
         if contact.name.is_empty() {
             contact.name = contact.composed_name();

@@ -1,7 +1,5 @@
 //! Alarms as callers give, edit and see them.
 
-use std::path::Path;
-
 use homeport_core::alarm::{Alarm, Place, Proximity, add_new};
 use homeport_core::time::render_instant;
 use homeport_core::{Error, Result};
@@ -12,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fields;
-use super::locations::Location;
+use super::locations::{Location, SavedPlaces};
 
 const MAX_GIVEN: usize = 20;
 const MAX_OFFSET_SECONDS: u64 = 5 * 366 * 86_400;
@@ -42,7 +40,7 @@ pub fn rows(alarms: &[Alarm], zone: &TimeZone) -> Option<Vec<AlarmRow>> {
 }
 
 /// `zone` reads times that have no offset.
-pub fn checked<A: GivenAlarm>(given: Vec<A>, saved: &A::Saved, zone: &TimeZone) -> Result<Vec<Alarm>> {
+pub fn checked<A: GivenAlarm>(given: Vec<A>, saved: &A::Saved<'_>, zone: &TimeZone) -> Result<Vec<Alarm>> {
     if given.len() > MAX_GIVEN {
         return Err(Error::invalid(format!("That is over the limit of {MAX_GIVEN} alarms. Give fewer.")));
     }
@@ -55,9 +53,9 @@ pub fn checked<A: GivenAlarm>(given: Vec<A>, saved: &A::Saved, zone: &TimeZone) 
 
 pub trait GivenAlarm {
     /// Where the names that it may use are kept.
-    type Saved: ?Sized;
+    type Saved<'a>;
 
-    fn checked(self, saved: &Self::Saved, zone: &TimeZone) -> Result<Alarm>;
+    fn checked(self, saved: &Self::Saved<'_>, zone: &TimeZone) -> Result<Alarm>;
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -69,7 +67,7 @@ pub struct TimeAlarm {
 }
 
 impl GivenAlarm for TimeAlarm {
-    type Saved = ();
+    type Saved<'a> = ();
 
     fn checked(self, (): &(), zone: &TimeZone) -> Result<Alarm> {
         match (self.relative_offset, fields::date("absoluteDate", self.absolute_date.as_deref())?) {
@@ -94,10 +92,9 @@ pub struct ReminderAlarm {
 }
 
 impl GivenAlarm for ReminderAlarm {
-    /// `places.json`.
-    type Saved = Path;
+    type Saved<'a> = SavedPlaces<'a>;
 
-    fn checked(self, saved: &Path, zone: &TimeZone) -> Result<Alarm> {
+    fn checked(self, saved: &SavedPlaces<'_>, zone: &TimeZone) -> Result<Alarm> {
         let Some(location) = self.location else {
             return match self.proximity {
                 Some(_) => Err(Error::invalid("`proximity` goes only with `location`.")),
@@ -146,7 +143,7 @@ impl<A: GivenAlarm> AlarmEdits<A> {
         all: Option<Vec<A>>,
         current: &[Alarm],
         call: &Call<'_>,
-        saved: &A::Saved,
+        saved: &A::Saved<'_>,
         zone: &TimeZone,
     ) -> Result<Option<EditedAlarms>> {
         let check = |given: Option<Vec<A>>| given.map(|given| checked(given, saved, zone)).transpose();

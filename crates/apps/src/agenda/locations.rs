@@ -5,6 +5,7 @@ use std::path::Path;
 use homeport_core::alarm::Place;
 use homeport_core::text::{first_chars, fold};
 use homeport_core::{Error, Result};
+use homeport_gate::Call;
 use homeport_system::files;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -32,8 +33,14 @@ pub struct Pin {
     radius: Option<f64>,
 }
 
+/// The owner's `places.json`, for one caller.
+pub struct SavedPlaces<'a> {
+    pub call: &'a Call<'a>,
+    pub path: &'a Path,
+}
+
 impl Location {
-    pub fn place(self, saved: &Path) -> Result<Place> {
+    pub fn place(self, saved: &SavedPlaces<'_>) -> Result<Place> {
         match self {
             Location::Pinned(pin) => {
                 pin.place("Pinned location").map_err(|error| error.context("Invalid `location`"))
@@ -58,14 +65,22 @@ impl Pin {
     }
 }
 
-fn saved_place(path: &Path, name: &str) -> Result<Place> {
-    let saved: Map<String, Value> = files::read_json_settings(path)?.unwrap_or_default();
+fn saved_place(&SavedPlaces { call, path }: &SavedPlaces<'_>, name: &str) -> Result<Place> {
+    let for_caller = |error: Error| match call.may_read() {
+        true => error,
+        false => error.reworded(
+            "places.json has a fault, which the owner must fix. Give location as {latitude, longitude}.",
+        ),
+    };
+    let saved: Map<String, Value> = files::read_json_settings(path).map_err(for_caller)?.unwrap_or_default();
     let mut places = Vec::new();
     for (key, value) in saved.into_iter().filter(|(key, _)| !key.starts_with('_')) {
         let pin = Pin::deserialize(value).map_err(|cause| Error::invalid(cause.to_string()));
         let place = pin.and_then(|pin| pin.place(&key));
         places.push((
-            place.map_err(|error| error.context(format!("Fix \"{key}\" in {}", path.display())))?,
+            place
+                .map_err(|error| error.context(format!("Fix \"{key}\" in {}", path.display())))
+                .map_err(for_caller)?,
             key,
         ));
     }
@@ -79,7 +94,11 @@ fn saved_place(path: &Path, name: &str) -> Result<Place> {
     }
     places.sort_by_cached_key(|(_, key)| !bare(key).contains(&wanted));
     let candidates: Vec<&str> = places.iter().take(CANDIDATES_SHOWN).map(|(_, key)| key.as_str()).collect();
-    let offer = if places.is_empty() { String::new() } else { format!(" Saved: {}.", candidates.join(", ")) };
+    let offer = if places.is_empty() {
+        String::new()
+    } else {
+        call.if_readable(format!(" Saved: {}.", candidates.join(", ")))
+    };
     Err(Error::not_found(format!(
         "\"{}\" names no single place in places.json. Give location as {{latitude, longitude}}, or ask the owner \
          to add it.{offer}",

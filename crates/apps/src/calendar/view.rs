@@ -28,8 +28,12 @@ impl Calendar {
 impl App for Calendar {
     const ID: AppId = Kind::CALENDAR.app;
     const TOOLS: &[Entry] = super::TOOLS;
-    const POLICY_KEYS: &[PolicyKey] =
-        &[PolicyKey::Places { noun: Kind::CALENDAR.noun, hidden: "calendars", write_only: None }];
+    const POLICY_KEYS: &[PolicyKey] = &[PolicyKey::Places {
+        noun: Kind::CALENDAR.noun,
+        hidden: "calendars",
+        write_only: None,
+        named_by: &[],
+    }];
     const IN_SEARCH: bool = true;
     const IN_OVERVIEW: bool = true;
     type View<'a> = CalendarView<'a>;

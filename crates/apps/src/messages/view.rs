@@ -22,6 +22,7 @@ use jiff::SignedDuration;
 
 use super::places::{CARD, places};
 use super::search::{self, MessageDetails, MessagesAbout};
+use crate::contacts::Contacts;
 
 const HISTORY_DAYS: &str = "messageHistoryDays";
 const SHOW_CODES: &str = "showOneTimeCodes";
@@ -51,7 +52,7 @@ impl App for Messages {
     const ID: AppId = AppId("messages");
     const TOOLS: &[Entry] = super::TOOLS;
     const POLICY_KEYS: &[PolicyKey] = &[
-        PolicyKey::Places { noun: "chat", hidden: "chats", write_only: None },
+        PolicyKey::Places { noun: "chat", hidden: "chats", write_only: None, named_by: &[Contacts::ID] },
         PolicyKey::Limit(HISTORY_DAYS),
         PolicyKey::Flag(SHOW_CODES),
     ];

@@ -52,6 +52,7 @@ impl App for Notes {
         noun: "note folder",
         hidden: "noteFolders",
         write_only: Some("readBlockedNoteFolders"),
+        named_by: &[],
     }];
     const IN_SEARCH: bool = true;
     const IN_OVERVIEW: bool = true;

@@ -44,7 +44,7 @@ impl GivenReminder {
             due,
             recurrence: rule(given.recurrence, call, due)?,
             alarms: match given.alarms {
-                Some(given) => alarms::checked(given, &*view.settings.saved_places, zone)?,
+                Some(given) => alarms::checked(given, &view.saved_places(), zone)?,
                 None => following_due(&[], None, due),
             },
         })
@@ -72,8 +72,7 @@ impl GivenChanges {
         let basics = given.basics.patch(view)?;
         let due_edit = if self.clear_due { Edit::Clear } else { basics.due };
         let due = fields::edited(&due_edit, old.due);
-        let alarms =
-            self.alarm_edits.apply(given.alarms, &old.alarms, call, &view.settings.saved_places, zone)?;
+        let alarms = self.alarm_edits.apply(given.alarms, &old.alarms, call, &view.saved_places(), zone)?;
         let patch = ReminderPatch {
             title: self.title.map(fields::title).transpose()?,
             completed: self.completed,

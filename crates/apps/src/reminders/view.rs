@@ -21,6 +21,7 @@ use homeport_gate::{Access, App, AppId, Call, Capability, Entry, Job, PolicyKey,
 use super::order::{ByDue, Group};
 use super::organizer;
 use super::search::{self, ReminderDetails, RemindersAbout};
+use crate::agenda::locations::SavedPlaces;
 use crate::agenda::{self, CollectionsView, Kind, fields};
 
 pub struct Reminders {
@@ -48,7 +49,7 @@ impl App for Reminders {
     const ID: AppId = Kind::LIST.app;
     const TOOLS: &[Entry] = super::TOOLS;
     const POLICY_KEYS: &[PolicyKey] =
-        &[PolicyKey::Places { noun: Kind::LIST.noun, hidden: "lists", write_only: None }];
+        &[PolicyKey::Places { noun: Kind::LIST.noun, hidden: "lists", write_only: None, named_by: &[] }];
     const IN_SEARCH: bool = true;
     const IN_OVERVIEW: bool = true;
     type View<'a> = RemindersView<'a>;
@@ -111,6 +112,10 @@ pub struct HiddenReminders<'a> {
 }
 
 impl RemindersView<'_> {
+    pub(super) fn saved_places(&self) -> SavedPlaces<'_> {
+        SavedPlaces { call: self.call, path: &self.settings.saved_places }
+    }
+
     /// Those in the wanted groups by due date, undated last.
     pub fn by_due(
         &self,

@@ -54,11 +54,13 @@ impl VoiceMemos {
 
     /// Also removes the transcripts of recordings that are gone, unless some could not be listed.
     fn recordings(&self) -> Result<Snapshot<Recording>> {
-        let listed = available(&self.source)?.recordings()?;
+        let source = available(&self.source)?;
+        let (folder_id, listed) = (source.folder_id(), source.recordings()?);
         if let Ok(transcriber) = &self.transcriber
             && listed.warnings.is_empty()
+            && let Some(folder_id) = folder_id
         {
-            let tidy = || transcriber.keep_only(&listed.items);
+            let tidy = || transcriber.keep_only(&listed.items, &folder_id);
             self.tidied.try_get(ByAddress::of(&listed.items), tidy).or_log("removing old transcripts");
         }
         Ok(listed)
@@ -124,7 +126,7 @@ impl App for VoiceMemos {
     }
 
     fn unreadable(&self) -> Result<Vec<String>> {
-        Ok(self.recordings()?.into_warning_texts())
+        Ok(available(&self.source)?.recordings()?.into_warning_texts())
     }
 
     fn warm(&self) -> Result<()> {

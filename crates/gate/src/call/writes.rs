@@ -58,6 +58,10 @@ impl Call<'_> {
     ) -> Result<T> {
         self.check_not_paused()?;
         self.lock(app)?;
+        if subjects.iter().any(|subject| subject.is_rename) {
+            // Another app may keep its items in the same place.
+            self.gate.resolve_all(&self.rights()?.policy, |_| true)?;
+        }
         let (state, writes) = (&self.gate.state, &self.writes);
         let change = ChangeHeader {
             id: self.change_id(),
@@ -123,6 +127,7 @@ impl Call<'_> {
                 "The write may have happened; ask the owner to check before you retry."
             }
             ErrorKind::Conflict => "The item was changed meanwhile, so it was left alone.",
+            ErrorKind::Invalid => "The item cannot hold these values as it is stored. Try plainer text.",
             _ => "The write failed; the owner can look with `homeport doctor`.",
         };
         error.reworded(format!("{outcome} The full reason needs the `read` scope."))
@@ -196,8 +201,7 @@ impl Call<'_> {
         self.gate.recover(found)?;
         let mut sources = found.capabilities().into_iter().filter_map(|capability| capability.source.ok());
         sources.try_for_each(|source| source.catch_up())?;
-        // A write in one app can rename a place in another, as a card's name is its chat's.
-        self.gate.resolve_all(&self.rights()?.policy, found.restorer().is_ok().then_some(app))?;
+        self.gate.resolve_before_write(found, &self.rights()?.policy)?;
         self.writes.lock.replace(Some((app, lock, turn)));
         Ok(())
     }
@@ -241,7 +245,10 @@ impl Call<'_> {
         self.unlock();
         if self.has_acted() {
             // What was just made may have a hidden name, and be renamed before the next call.
-            self.gate.resolve_all(&self.rights()?.policy, None).or_log("recording hidden names");
+            let is_changed = |other: &dyn AnyApp| {
+                self.writes.steps.borrow().iter().any(|(app, _)| other.is_named_by(*app))
+            };
+            self.gate.resolve_all(&self.rights()?.policy, is_changed).or_log("recording hidden names");
         } else if result.is_ok() {
             self.audit("preview", true);
         }

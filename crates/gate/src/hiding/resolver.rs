@@ -1,7 +1,8 @@
 //! Works out what each name in the policy stands for, and records it in the state file.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use homeport_core::cache::{ByAddress, Cache};
@@ -11,7 +12,6 @@ use parking_lot::Mutex;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Place, Places, Restrictions};
-use crate::app::AppId;
 use crate::gate::Gate;
 use crate::policy::{Entry, Policy, Rights};
 use crate::registry::AnyApp;
@@ -19,14 +19,17 @@ use crate::state::Summary;
 
 /// Holds the record names of the entries that have been compared with all of their app's places.
 const RESOLVED_ONCE: &str = "resolved names";
-/// An app that did not answer is left alone for this long, so that it does not hold up the others.
+/// How long a call waits for the places of an app that it does not use.
+const BRIEF_WAIT: Duration = Duration::from_secs(2);
+/// How long such an app is left alone once it has failed to list them all in that time.
 const RETRY_AFTER: Duration = Duration::from_secs(30);
 
 /// What is kept for one app between calls.
 #[derive(Default)]
 pub struct Resolver {
     last: Cache<Inputs, Arc<Resolved>>,
-    failed_at: Mutex<Option<Instant>>,
+    /// When a brief listing last failed, and its thread, which may still be waiting.
+    failed: Mutex<Option<(Instant, JoinHandle<()>)>>,
 }
 
 type Inputs = (ByAddress<Places>, ByAddress<Policy>, ByAddress<Summary>);
@@ -51,9 +54,30 @@ impl Gate {
         Ok(Restrictions::new(rights.entries_in(app.id()), &*resolved?))
     }
 
-    /// Fails if what it found cannot be recorded, or if the app that is `about_to_change` does not answer.
-    pub(crate) fn resolve_all(&self, policy: &Arc<Policy>, about_to_change: Option<AppId>) -> Result<()> {
-        self.resolve_where(policy, about_to_change, |_| true)
+    /// Waits for as long as it takes only for the apps that are `awaited`. Fails only if what it found cannot be
+    /// recorded.
+    pub(crate) fn resolve_all(
+        &self,
+        policy: &Arc<Policy>,
+        awaited: impl Fn(&dyn AnyApp) -> bool,
+    ) -> Result<()> {
+        self.resolve_where(policy, awaited, |_| true)
+    }
+
+    /// Before a write to `app`. Fails if its places could change and it does not answer.
+    pub(crate) fn resolve_before_write(&self, app: &dyn AnyApp, policy: &Arc<Policy>) -> Result<()> {
+        if app.restorer().is_ok() {
+            self.resolve_one(app, policy)?;
+        }
+        self.resolve_where(policy, |other| other.is_named_by(app.id()), |entry| entry.app != app.id())
+    }
+
+    /// Fails if the app does not answer.
+    pub(crate) fn resolve_one(&self, app: &dyn AnyApp, policy: &Arc<Policy>) -> Result<()> {
+        match policy.entries_in(app.id()).next() {
+            Some(_) => self.resolve(app, policy, app.places()?).map(drop),
+            None => Ok(()),
+        }
     }
 
     /// For entries that were never resolved, so that a rename before their app's first use reveals nothing.
@@ -62,30 +86,34 @@ impl Gate {
             return Ok(());
         }
         let resolved = self.state.summary()?.set(RESOLVED_ONCE);
-        self.resolve_where(policy, None, |entry| !resolved.contains(&entry.record))
+        self.resolve_where(policy, |_| false, |entry| !resolved.contains(&entry.record))
     }
 
     fn resolve_where(
         &self,
         policy: &Arc<Policy>,
-        about_to_change: Option<AppId>,
+        awaited: impl Fn(&dyn AnyApp) -> bool,
         is_wanted: impl Fn(&Entry) -> bool,
     ) -> Result<()> {
         for app in self.registry.apps.iter().filter(|app| policy.entries_in(app.id()).any(&is_wanted)) {
-            let failed_at = &self.state_of(app.id()).resolver.failed_at;
-            let places = if about_to_change == Some(app.id()) {
-                Some(app.places()?)
-            } else if failed_at.lock().is_some_and(|at| at.elapsed() < RETRY_AFTER) {
-                None
-            } else {
-                let _span = tracing::error_span!("hiding", app = app.id().0).entered();
-                let places = app.places().or_log("listing places");
-                *failed_at.lock() = places.is_none().then(Instant::now);
-                places
+            let _span = tracing::error_span!("hiding", app = app.id().0).entered();
+            let places = match awaited(&**app) {
+                true => app.places().or_log("listing places"),
+                false => self.state_of(app.id()).resolver.list_briefly(app),
             };
             places.map(|places| self.resolve(&**app, policy, places)).transpose()?;
         }
         Ok(())
+    }
+
+    /// Forgets all that an entry has matched, so that it stands only for what has its name now.
+    pub(crate) fn forget_matches(&self, app: &dyn AnyApp, entry: &Entry) -> Result<()> {
+        let summary = self.state.summary()?;
+        let names = [entry.record.clone()].into_iter().chain(format_1_sets(app, entry));
+        let sets: Vec<_> = names.map(|name| (summary.set(&name), name)).collect();
+        let members =
+            sets.iter().flat_map(|(ids, name)| ids.iter().map(move |id| (name.as_str(), id.as_str())));
+        self.state.remember(members, false)
     }
 
     pub(crate) fn resolve(
@@ -123,6 +151,25 @@ impl Gate {
             }
             Ok(Arc::new(Resolved { places, ids }))
         })
+    }
+}
+
+impl Resolver {
+    /// On a thread of its own, so that a server which never answers cannot hold up the other apps.
+    fn list_briefly(&self, app: &Arc<dyn AnyApp>) -> Option<Arc<Places>> {
+        let is_recent =
+            |(at, thread): &(Instant, JoinHandle<()>)| at.elapsed() < RETRY_AFTER || !thread.is_finished();
+        if self.failed.lock().as_ref().is_some_and(is_recent) {
+            return None;
+        }
+        let (app, span, (sender, receiver)) = (Arc::clone(app), tracing::Span::current(), mpsc::channel());
+        let thread = thread::spawn(move || {
+            let _ = sender.send(span.in_scope(|| app.places().or_log("listing places")));
+        });
+        let places = receiver.recv_timeout(BRIEF_WAIT).ok().flatten();
+        let is_whole = places.as_ref().is_some_and(|places| places.is_complete());
+        *self.failed.lock() = (!is_whole).then(|| (Instant::now(), thread));
+        places
     }
 }
 

@@ -121,7 +121,7 @@ impl PolicyFormat {
     fn entries(&self, policy: &Policy) -> Vec<Entry> {
         let mut entries = Vec::new();
         for (app, key) in self.keys() {
-            let PolicyKey::Places { noun, hidden, write_only } = key else { continue };
+            let PolicyKey::Places { noun, hidden, write_only, .. } = key else { continue };
             let mut add = |device: Option<&String>, access, names: Option<&Vec<String>>| {
                 entries.extend(names.into_iter().flatten().map(|name| {
                     let normalized = normalized_name(name);

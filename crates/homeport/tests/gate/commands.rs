@@ -4,8 +4,6 @@ use std::os::unix::fs::PermissionsExt;
 use homeport_testkit::{Home, home};
 use serde_json::{Value, json};
 
-use homeport_testkit::mock;
-
 use crate::gate::{stderr_of_failure, stdout};
 
 fn policy(home: &Home) -> Value {
@@ -99,6 +97,8 @@ fn connect_prints_what_each_client_takes() {
 #[cfg(not(target_os = "macos"))]
 #[test]
 fn doctor_passes_on_a_new_machine_and_names_what_is_broken() {
+    use homeport_testkit::mock;
+
     let model = mock::Server::start(|_| mock::response(200, r#"{"data": []}"#));
     let home = home!().env("PATH", "").env("HOMEPORT_LLM_URL", &model.url);
     assert!(stdout(&home.run(&["doctor"])).contains("ok   calendar"));

@@ -1,6 +1,8 @@
 //! Ways in which a hidden calendar, list, note folder or chat once slipped out from under its name.
 
 use std::fs;
+use std::io::{ErrorKind, Read};
+use std::net::TcpListener;
 
 use homeport_invented::messages::{Author, ChatWriter};
 use homeport_testkit::{Home, ToolReply, eventually};
@@ -335,4 +337,90 @@ fn doctor_says_what_each_name_covers_and_which_names_cannot_be_read() {
         ),
         "{text}"
     );
+}
+
+#[test]
+fn a_chat_is_hidden_by_a_card_whose_encoding_is_guessed_wrongly() {
+    for (name, bytes) in [
+        ("Anaïs Roy", &b"Ana\xEFs Roy"[..]),
+        ("Işıl Ağa", b"I\xFE\xFDl A\xF0a"),
+        ("José Silva", b"Jos\x8E Silva"),
+    ] {
+        let (home, _writer) = with_chats();
+        let end = format!("\r\nTEL:{VERA}\r\nEND:VCARD\r\n");
+        home.write(
+            "contacts/people/vera.vcf",
+            [b"BEGIN:VCARD\r\nVERSION:3.0\r\nFN:", bytes, end.as_bytes()].concat(),
+        );
+        assert!(!list(&home, "contacts").text.contains(name), "{name} is guessed rightly");
+        home.policy(json!({ "hidden": { "chats": ["Anaïs Roux", "Surprise"] } }));
+        assert_eq!(list(&home, "messages").ok()["total"], 1);
+        home.policy(json!({ "hidden": { "chats": [name, "Surprise"] } }));
+        assert_eq!(list(&home, "messages").ok()["total"], 0, "{name}");
+    }
+}
+
+#[test]
+fn an_account_that_never_answers_holds_up_no_other_app() {
+    for (app, key) in [("contacts", "chats"), ("calendar", "calendars")] {
+        // The system accepts its connections, and nobody reads them.
+        let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}/", silent.local_addr().unwrap());
+        let home = offline_home(&format!("[{app}]\nsource = \"dav\"\nurl = \"{url}\""));
+        home.write("reminders/l/a.ics", item("VTODO", "a", "SUMMARY:Plain"));
+        let mut session = home.policy(json!({ "hidden": { key: ["Therapy"] } })).session();
+        session.ok("reminders_create", json!({ "title": "Second" }));
+        assert_eq!(session.ok("reminders_query", json!({}))["total"], 2);
+
+        // Its first request is still waiting, so the calls above did not wait for that to time out.
+        let (mut first, _) = silent.accept().unwrap();
+        first.set_nonblocking(true).unwrap();
+        assert_eq!(
+            first.read_to_end(&mut Vec::new()).map_err(|error| error.kind()),
+            Err(ErrorKind::WouldBlock)
+        );
+    }
+}
+
+#[test]
+fn rematch_frees_what_a_name_matched_by_mistake_and_keeps_the_rest_hidden() {
+    let (home, _writer) = with_chats();
+    home.write("notes/Diary/a.md", secret());
+    home.policy(json!({ "hidden": { "chats": ["Nina Reis"], "noteFolders": ["Diary"] } }));
+    let made = home.call(
+        "contacts_create",
+        json!({ "givenName": "Nina", "familyName": "Reis", "phones": [{ "value": VERA }] }),
+    );
+    home.call("changes_undo", json!({ "changeId": made.ok()["changeId"] })).ok();
+    for (from, to) in [("notes/Diary", "notes/Archive"), ("notes/Archive", "notes/Diary")] {
+        fs::rename(home.path(from), home.path(to)).unwrap();
+        assert_hidden(&list(&home, "notes"), to);
+    }
+    home.write("notes/Archive/b.md", "Plain");
+    let totals = || ["messages", "notes"].map(|app| list(&home, app).ok()["total"].as_u64().unwrap());
+    assert_eq!(totals(), [1, 0]);
+
+    let said = String::from_utf8(home.run(&["rematch", "diary"]).stdout).unwrap();
+    assert!(said.ends_with("It no longer covers: Archive\n"), "{said}");
+    assert_eq!(totals(), [1, 1]);
+    assert!(home.run(&["rematch", "Nina Reis"]).status.success());
+    assert_eq!(totals(), [2, 1]);
+    fs::rename(home.path("notes/Diary"), home.path("notes/Other")).unwrap();
+    assert_hidden(&list(&home, "notes"), "renamed afterwards");
+    assert!(!home.run(&["rematch", "Work"]).status.success());
+}
+
+#[test]
+fn a_caller_who_may_only_write_is_not_told_the_saved_places() {
+    let home = offline_home("");
+    home.write("reminders/l/a.ics", item("VTODO", "a", "SUMMARY:Plain"));
+    for place in [json!({ "latitude": 1, "longitude": 2 }), json!({ "latitude": "x" })] {
+        home.write("places.json", json!({ MARKER: place }).to_string());
+        for (scopes, is_told) in [(json!(["read", "write"]), true), (json!(["write"]), false)] {
+            home.policy(json!({ "localScopes": scopes }));
+            let reply =
+                home.call("reminders_create", json!({ "title": "x", "alarms": [{ "location": "zz" }] }));
+            assert_eq!(reply.error().contains(MARKER), is_told, "{}", reply.text);
+        }
+    }
 }

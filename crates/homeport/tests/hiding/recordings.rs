@@ -66,6 +66,12 @@ fn a_deleted_recordings_transcript_goes_with_the_next_call_and_the_others_stay()
         // A disk that is not mounted has lost nothing.
         fs::rename(home.path("recordings"), home.path("unmounted")).unwrap();
         session.error("voicememos_list", json!({}));
+        fs::create_dir(home.path("recordings")).unwrap();
+        assert_eq!(session.ok("voicememos_list", json!({}))["total"], 0);
+        // Nor has a library that another one stands in for.
+        home.write("recordings/other.m4a", memos[0].bytes());
+        assert_eq!(home.call("voicememos_list", json!({})).ok()["total"], 1);
+        fs::remove_dir_all(home.path("recordings")).unwrap();
         fs::rename(home.path("unmounted"), home.path("recordings")).unwrap();
         assert_eq!(session.ok("search", json!({ "query": MARKER }))["count"], 1, "{kind}");
 
@@ -82,6 +88,19 @@ fn a_deleted_recordings_transcript_goes_with_the_next_call_and_the_others_stay()
             "lasting words"
         );
     }
+}
+
+#[test]
+fn the_last_recordings_transcript_goes_too_but_never_by_doctor() {
+    let home = home().env("PATH", "");
+    home.write("recordings/only.m4a", Memo::new("only.m4a", march(MONDAY), None).bytes());
+    cache_transcript(&home, "only.m4a", MARKER);
+    assert_eq!(home.call("search", json!({ "query": MARKER })).ok()["count"], 1);
+    fs::remove_file(home.path("recordings/only.m4a")).unwrap();
+    home.run(&["doctor"]);
+    assert_eq!(files_with(&home, MARKER).len(), 1);
+    assert_eq!(home.call("voicememos_list", json!({})).ok()["total"], 0);
+    assert!(files_with(&home, MARKER).is_empty());
 }
 
 #[test]

@@ -109,7 +109,7 @@ impl Transcriber for Elsewhere {
         Ok(Indexed::shared(Transcript { text, source, language: None, segments: [].into() }))
     }
 
-    fn keep_only(&self, _: &[Shared<Recording>]) -> Result<()> {
+    fn keep_only(&self, _: &[Shared<Recording>], _: &str) -> Result<()> {
         Ok(())
     }
 }

@@ -95,7 +95,10 @@ impl Cache {
     }
 
     /// Also removes the transcript of a recording that another of the same name has replaced.
-    pub fn keep_only(&self, recordings: &[Shared<Recording>]) -> Result<()> {
+    pub fn keep_only(&self, recordings: &[Shared<Recording>], folder_id: &str) -> Result<()> {
+        if !self.is_of_folder(recordings, folder_id)? {
+            return Ok(());
+        }
         let failed = |cause: io::Error| files::failure("tidy", &self.folder, &cause);
         let stored = match fs::read_dir(&self.folder) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(()),
@@ -116,6 +119,23 @@ impl Cache {
             }
         }
         Ok(())
+    }
+
+    /// Whether the transcripts are of the folder that holds these recordings. An empty mount point or a new `path`
+    /// is another folder, while one restored from a backup is known by its recordings.
+    fn is_of_folder(&self, recordings: &[Shared<Recording>], folder_id: &str) -> Result<bool> {
+        let marker = self.folder.with_extension("source");
+        let known = files::read(&marker, MAX_FILE_BYTES)?;
+        if known.as_deref() == Some(folder_id.as_bytes()) {
+            return Ok(true);
+        }
+        let is_of_folder = known.is_none() && !recordings.is_empty()
+            || fs::read_dir(&self.folder).map_or(true, |mut stored| stored.next().is_none())
+            || recordings.iter().any(|recording| self.get(recording).is_some());
+        if is_of_folder {
+            files::replace(&marker, folder_id.as_bytes())?;
+        }
+        Ok(is_of_folder)
     }
 
     fn path(&self, recording: &Recording) -> PathBuf {

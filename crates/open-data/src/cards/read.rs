@@ -33,6 +33,7 @@ pub fn contact(card: &Card<'_>) -> Contact {
         postal_addresses: list(List::PostalAddresses),
         birthday: card.all("BDAY").find_map(|(_, line)| birthday(line)),
         modified: card.text("REV").parse::<Timestamp>().ok(),
+        guessed_encoding: None,
     };
     if contact.name.is_empty() {
         contact.name = contact.composed_name();

@@ -79,6 +79,10 @@ impl Legacy {
         Legacy { encoding: Some(files::decode(&sample).encoding).filter(|found| found.is_guessed()), content }
     }
 
+    pub fn name(self) -> Option<&'static str> {
+        self.encoding.map(files::Encoding::name)
+    }
+
     /// Converts any part of the file.
     pub fn to_utf8(self, text: &[u8]) -> Cow<'_, [u8]> {
         let Some(encoding) = self.encoding else { return Cow::Borrowed(text) };

@@ -223,7 +223,13 @@ impl<F: Format> Index<F> {
             }
             let uid =
                 Some(layout.uid(item)).filter(|uid| !uid.is_empty()).unwrap_or(&item.local_id).to_owned();
-            let origin = Origin { id: &id, uid: &uid, collection, modified: resource.modified };
+            let origin = Origin {
+                id: &id,
+                uid: &uid,
+                collection,
+                modified: resource.modified,
+                guessed_encoding: legacy.name(),
+            };
             let parsed = parse(format, &origin, &legacy.to_utf8(&layout.document(&item.blocks)))?;
             let (address, local_id, has_duplicate) =
                 (address.clone(), item.local_id.clone(), item.has_duplicate);

@@ -138,7 +138,13 @@ impl<F: Format> Library<F> {
             [item] if layout.damage.is_none() && !layout.has_foreign() && !layout.uid(item).is_empty() => {
                 index::parse(
                     &self.format,
-                    &Origin { id: "", uid: &item.local_id, collection, modified: None },
+                    &Origin {
+                        id: "",
+                        uid: &item.local_id,
+                        collection,
+                        modified: None,
+                        guessed_encoding: None,
+                    },
                     text,
                 )?;
                 Ok(item.local_id.clone())

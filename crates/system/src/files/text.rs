@@ -1,9 +1,16 @@
 //! From bytes to text, and back.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+
+/// Those of the WHATWG Encoding Standard.
+const LEGACY_ENCODINGS: &str = "windows-874 windows-1250 windows-1251 windows-1252 windows-1253 windows-1254 \
+    windows-1255 windows-1256 windows-1257 windows-1258 iso-8859-2 iso-8859-3 iso-8859-4 iso-8859-5 iso-8859-6 \
+    iso-8859-7 iso-8859-8 iso-8859-10 iso-8859-13 iso-8859-14 iso-8859-15 iso-8859-16 ibm866 koi8-r koi8-u macintosh \
+    x-mac-cyrillic gb18030 big5 euc-jp shift_jis euc-kr";
 
 pub struct Decoded<'a> {
     /// Without any byte-order mark.
@@ -26,6 +33,17 @@ pub fn decode(bytes: &[u8]) -> Decoded<'_> {
         (text, encoding, is_malformed) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
     }
     Decoded { text, encoding: Encoding(encoding), is_malformed }
+}
+
+/// What `text` may really say, if the encoding of this name was guessed wrongly.
+pub fn other_readings(text: &str, guessed: &str) -> BTreeSet<String> {
+    let named = |name: &str| encoding_rs::Encoding::for_label(name.as_bytes()).map(Encoding);
+    let Some(bytes) = named(guessed).and_then(|encoding| encoding.encode(text)) else {
+        return BTreeSet::new();
+    };
+    let readings =
+        LEGACY_ENCODINGS.split_whitespace().filter_map(named).map(|it| it.decode(&bytes).into_owned());
+    readings.filter(|reading| !reading.contains('\u{FFFD}')).collect()
 }
 
 impl Decoded<'_> {

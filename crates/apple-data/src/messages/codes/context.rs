@@ -152,7 +152,7 @@ impl<'a> Context<'a> {
         let is_one_time = others.any(|other| says_one_time(other) && !has_own_code(other));
         if self.is_called_another_kind() {
             // "Your Gate code is 482913. Use it to sign in."
-            return is_one_time.then_some(Verdict::nearby(Doubtful));
+            return (is_one_time || self.may_be_from_a_brand()).then_some(Verdict::nearby(Doubtful));
         }
         if is_one_time {
             return verdict(Certain);
@@ -168,8 +168,9 @@ impl<'a> Context<'a> {
             self.says(&CONFIRMING) || self.says(&PAYING) || self.has(|word| is_listed(SECRET_WORDS, word));
         if [self.before, self.after].into_iter().any(names_a_place) {
             // With the place in another sentence, a warning leaves it open what the code is for.
-            return (is_warned && !self.sentence.into_iter().any(names_a_place))
-                .then_some(Verdict::nearby(Doubtful));
+            return (is_warned && !self.sentence.into_iter().any(names_a_place)
+                || self.may_be_from_a_brand())
+            .then_some(Verdict::nearby(Doubtful));
         }
         if !(is_yours || is_warned) && self.sentence_has(is_other_kind) {
             return None;
@@ -209,6 +210,12 @@ impl<'a> Context<'a> {
         let Some(name) = phrase.iter().rposition(|word| names_a_code(word)) else { return false };
         (name.saturating_sub(1)..phrase.len().min(name + 2))
             .any(|at| (is_place(phrase[at]) || is_other_kind(phrase[at])) && !is_domain(&phrase, at))
+    }
+
+    /// The other kind may be part of a name, as in "Foot Locker": no locker's code lasts minutes or opens an account.
+    fn may_be_from_a_brand(&self) -> bool {
+        let lasts_minutes = self.says(&WARNINGS) && self.has(|word| is_listed(MINUTES, word));
+        self.is_typical && (lasts_minutes || self.sentence_has(|word| is_listed(ACCOUNTS, word)))
     }
 
     fn names_a_one_time_code(&self) -> bool {

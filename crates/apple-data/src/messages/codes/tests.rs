@@ -107,6 +107,9 @@ fn doubtful_codes_are_masked_while_fresh() {
         "Your new code is «739518»",
         "Ang iyong numero ay «482913»",
         "Your Gate code is «482913». Use it to sign in.",
+        "Your Shoe Locker code is «482913». It expires in 10 minutes.",
+        "«482913» is your code for Front Door app. Do not share it.",
+        "Your Example code is «482913» for your booking account",
         "https://example.com/«f?token=Zk3vQ9xT»",
     ];
     check(&[Age::Fresh], &texts);
@@ -118,6 +121,8 @@ fn other_codes_numbers_and_links_are_never_masked() {
         "See you at 1830, room 4821",
         "The rent is 1250 from March 2027",
         "My zip code is 94110",
+        "Your locker code is 482913. It expires in 3 days.",
+        "The door code is 482913, see you in 10 minutes",
         "The postcode is 2000",
         "O código postal é 1100-148",
         "The door code is 4821",

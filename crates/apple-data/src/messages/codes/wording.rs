@@ -113,6 +113,10 @@ pub const SECRET_WORDS: &[&str] = &[
     "salasana*", "losenord", "sandi", "sifre*", "парол*",
 ];
 
+pub const MINUTES: &[&str] = &["min", "mins", "minut*", "минут*", "dakika", "menit"];
+
+pub const ACCOUNTS: &[&str] = &["account", "app", "conta", "cuenta", "compte", "konto"];
+
 pub const NEW: &[&str] = &[
     "new", "novo", "nova", "nuevo", "nueva", "nouveau", "neue*", "nuovo", "nieuwe", "nya", "ny", "nye",
     "uusi", "nowy", "novy", "новыи", "yeni", "old", "antigo", "alte*",
