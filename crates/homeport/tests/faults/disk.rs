@@ -85,11 +85,12 @@ fn a_full_disk_refuses_writes_clearly_and_loses_nothing() {
                 json!({ "id": id, "listId": lists["lists"][pages as usize % 2]["id"] }),
             );
             kept.sort();
-            assert_eq!(
-                titles(&session.ok("reminders_query", json!({ "excludeNotes": true }))),
-                kept,
-                "{pages} pages free"
-            );
+            let mut found = session.ok("reminders_query", json!({ "excludeNotes": true }));
+            if let Some(warnings) = found.as_object_mut().unwrap().remove("warnings") {
+                assert!(mounted.is_empty() && warnings[1].is_null(), "{warnings}");
+                assert!(warnings[0].as_str().unwrap().starts_with("The audit log cannot be written"));
+            }
+            assert_eq!(titles(&found), kept, "{pages} pages free");
         }
         assert!(refusals > 0 && kept.len() > 1, "{refusals} refusals");
         fs::remove_file(disk.0.join("filler")).unwrap();
