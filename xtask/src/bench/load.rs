@@ -18,7 +18,7 @@ use super::measure::{figure, percentile, resident_mib, table};
 const SPEECH: &str =
     "/usr/share/pocketsphinx/test/data/librivox/sense_and_sensibility_01_austen_64kb-0870.wav";
 const MESSAGE_INTERVAL: Duration = Duration::from_millis(100);
-const ARRIVALS: Job = job("messages_query", r#"{"search":"arrival number"}"#, &[r#""total":<written>,"#]);
+const ARRIVALS: Job = job("messages_query", r#"{"search":"arrival number"}"#, &[r#""total":<written>}"#]);
 
 pub fn run(library: &Library) -> Result<()> {
     let quick = library.setup.quick;
