@@ -367,6 +367,8 @@ fn shown(stored: &StoredReminder, mac_zone: &TimeZone) -> Shared<Reminder> {
         completion_date: stored.completion_date,
         recurrence: rules::shown(&stored.item.rules, due.is_some_and(Moment::is_day), mac_zone),
         alarms: alarms::shown(&stored.item.alarms),
+        organizer: None,
+        attendees: Vec::new(),
         modified: stored.modified,
     })
 }

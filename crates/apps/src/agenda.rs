@@ -3,6 +3,7 @@
 pub mod actions;
 pub mod alarms;
 pub mod fields;
+pub mod invitations;
 pub mod locations;
 mod naming;
 mod places;

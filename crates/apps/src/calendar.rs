@@ -5,7 +5,7 @@ mod calendars;
 mod create;
 mod delete;
 mod free_time;
-mod invitations;
+mod meetings;
 mod nearest;
 mod overlaps;
 mod query;

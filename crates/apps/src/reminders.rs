@@ -1,5 +1,6 @@
 //! The Reminders app.
 
+mod attendees;
 mod batch;
 mod bulk;
 mod edit;

@@ -20,8 +20,17 @@ pub struct Collection {
     /// `#RRGGBB`.
     pub color: Option<String>,
     pub is_default: bool,
-    /// Whether changing an event here makes a server write to its attendees.
+    /// Whether changing an item here makes a server write to its attendees.
     pub sends_invitations: bool,
+    /// Whether an item can move from here to another collection without that.
+    #[serde(skip)]
+    pub moves_quietly: bool,
+    /// Whether it is someone else's, who shares it with the owner.
+    #[serde(skip)]
+    pub is_foreign: bool,
+    /// Whether its account says that its events do not make the owner busy.
+    #[serde(skip)]
+    pub is_transparent: bool,
     /// What a folder or file is still known by after a rename, which changes its `id`. `None` where ids last.
     #[serde(skip)]
     pub lasting_id: Option<String>,
@@ -36,9 +45,16 @@ pub struct Collection {
     #[serde(skip)]
     pub is_presumed: bool,
     /// The order, from 0, in which collections would become the default if those before them were absent.
-    /// Read-only ones come last.
+    /// Read-only and foreign ones come last.
     #[serde(skip)]
     pub default_rank: usize,
+}
+
+impl Collection {
+    /// Whether a new item may go here without being sent here.
+    pub fn may_be_default(&self) -> bool {
+        self.allows_modify && !self.is_foreign
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

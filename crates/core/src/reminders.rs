@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::alarm::Alarm;
+use crate::calendar::Participant;
 use crate::collection::Collections;
 use crate::journal::Journal;
 use crate::recurrence::Recurrence;
@@ -47,6 +48,11 @@ pub struct Reminder {
     pub completion_date: Option<Timestamp>,
     pub recurrence: Option<Recurrence>,
     pub alarms: Vec<Alarm>,
+    /// Of a to-do that is assigned to people, in any of its occurrences.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub organizer: Option<Participant>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attendees: Vec<Participant>,
     pub modified: Option<Timestamp>,
 }
 

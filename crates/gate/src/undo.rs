@@ -16,7 +16,7 @@ impl History<'_> {
         call.set_undoes(&change.id);
         let subjects = change.steps.iter().flat_map(|step| &step.subjects);
         let notified: BTreeSet<String> = subjects.flat_map(|subject| subject.notifies.clone()).collect();
-        call.approve_notifying(&Vec::from_iter(notified), "undo a change to a meeting")?;
+        call.approve_notifying(&Vec::from_iter(notified), "undo a change to an item with attendees")?;
 
         let veiled = |error: Error| {
             match past.access {

@@ -23,8 +23,14 @@ use crate::tailnet::{Exposure, ServeConfig};
 use crate::terminal::say;
 
 /// The service gets these from the shell that installs it, and keeps them through upgrades.
-const INHERITED_VARIABLES: [&str; 4] =
-    ["PATH", "HOMEPORT_LLM_URL", "HOMEPORT_LLM_MODEL", "HOMEPORT_AUTO_ROUTE"];
+const INHERITED_VARIABLES: [&str; 6] = [
+    "PATH",
+    "HOMEPORT_LLM_URL",
+    "HOMEPORT_LLM_MODEL",
+    "HOMEPORT_AUTO_ROUTE",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+];
 
 type Variables = BTreeMap<String, String>;
 

@@ -2,8 +2,10 @@
 
 mod account;
 mod contract;
+mod cyrus;
 mod faults;
 mod protocol;
+mod sabre;
 mod servers;
 
 use homeport_testkit::{Home, Session, eventually};

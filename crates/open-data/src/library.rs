@@ -9,6 +9,7 @@ mod encoding;
 mod ids;
 mod index;
 mod layout;
+mod meetings;
 mod splice;
 #[cfg(test)]
 mod tests;

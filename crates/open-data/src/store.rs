@@ -45,6 +45,16 @@ pub trait Store: Send + Sync {
 
     fn delete(&self, address: &Address, expected: &Version) -> Result<()>;
 
+    /// The store's own way to move a resource, if it has one.
+    fn mover(&self) -> Option<&dyn Move> {
+        None
+    }
+
+    /// The id under which a collection is there now, or under which it can be made again.
+    fn current_id(&self, collection_id: &str) -> Result<String> {
+        Ok(collection_id.to_owned())
+    }
+
     /// An unused id and the properties for a new collection that holds this store's content.
     fn propose_collection(&self, title: &str) -> Result<(String, Properties)>;
 
@@ -56,6 +66,12 @@ pub trait Store: Send + Sync {
 
     /// A conflict while it holds any resource.
     fn delete_collection(&self, id: &str) -> Result<()>;
+}
+
+/// A server takes a copy for an invitation and a deletion for a cancellation, but tells nobody of a move.
+pub trait Move {
+    /// A conflict if the resource has changed or `to` is taken.
+    fn move_to(&self, resource: &Resource, to: &Address) -> Result<()>;
 }
 
 /// What a store holds, which decides file extensions and DAV collection types.
@@ -150,6 +166,10 @@ pub struct StoredCollection {
     pub account: String,
     pub kind: CollectionKind,
     pub writable: bool,
+    /// Whether it is someone else's, who shares it with the account.
+    pub is_foreign: bool,
+    /// Whether its events do not make the account's owner busy.
+    pub is_transparent: bool,
     /// Whether the store names it as the default.
     pub is_preferred: bool,
     /// When Homeport made it, if it did.
@@ -160,6 +180,12 @@ pub struct StoredCollection {
     pub sends_invitations: bool,
     /// The account owner's e-mail addresses, to recognise them among attendees.
     pub owner_addresses: Vec<String>,
+}
+
+impl StoredCollection {
+    pub fn may_be_default(&self) -> bool {
+        self.writable && !self.is_foreign
+    }
 }
 
 /// What a collection says that it is for.

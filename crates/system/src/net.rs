@@ -55,12 +55,29 @@ pub fn read_body(body: ureq::Body, max_bytes: u64) -> Result<Option<Vec<u8>>, ur
     Ok((bytes.len() as u64 <= max_bytes).then_some(bytes))
 }
 
+pub const TRUST_ADVICE: &str = "Check its certificate. If a private authority signed it, add that to the system's \
+    trust store or, on Linux, name its certificate in SSL_CERT_FILE.";
+
+/// Whether the server's certificate was refused.
+pub fn is_untrusted(cause: &ureq::Error) -> bool {
+    // A failed handshake surfaces as an I/O error.
+    let tls = match cause {
+        ureq::Error::Io(io) => io.get_ref().and_then(|inner| inner.downcast_ref()),
+        ureq::Error::Rustls(tls) => Some(tls),
+        _ => None,
+    };
+    matches!(tls, Some(rustls::Error::InvalidCertificate(_)))
+}
+
 /// Whether the request failed before any of it was sent.
 pub fn never_connected(cause: &ureq::Error) -> bool {
-    use std::io::ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
+    use std::io::ErrorKind::{AddrNotAvailable, ConnectionRefused, HostUnreachable, NetworkUnreachable};
     use ureq::Error::{ConnectionFailed, HostNotFound, Http, Io, Rustls, Timeout, Tls};
     match cause {
-        Io(io) => matches!(io.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable),
+        _ if is_untrusted(cause) => true,
+        Io(io) => {
+            matches!(io.kind(), AddrNotAvailable | ConnectionRefused | HostUnreachable | NetworkUnreachable)
+        }
         Timeout(stage) => matches!(stage, ureq::Timeout::Resolve | ureq::Timeout::Connect),
         other => matches!(other, HostNotFound | ConnectionFailed | Http(_) | Tls(_) | Rustls(_)),
     }

@@ -5,6 +5,7 @@ mod home;
 mod llama;
 pub mod mock;
 mod session;
+pub mod smtp;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

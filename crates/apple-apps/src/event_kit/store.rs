@@ -264,6 +264,9 @@ impl Store {
             is_default: calendar.is_default,
             // A local calendar counts too: Calendar hands its invitations to Mail.
             sends_invitations: self.entity == Entity::Event && !matches!(kind, Subscribed | Birthdays),
+            moves_quietly: false,
+            is_foreign: false,
+            is_transparent: false,
             lasting_id: None,
             is_title_unreadable: calendar.title.trim().is_empty(),
             is_title_guessed: false,

@@ -112,6 +112,8 @@ pub struct Undone {
     /// The first ten things that it had written.
     items: Vec<ItemRow>,
     not_restored: Option<Vec<String>>,
+    /// Whom the calendar server tells.
+    notified: Option<Vec<String>>,
 }
 
 impl Tool for ChangesUndo {
@@ -120,7 +122,7 @@ impl Tool for ChangesUndo {
     const APP: Option<AppId> = None;
     const SCOPE: Scope = Scope::Write;
     const TRUST: Trust = Trust::Untrusted;
-    const BEHAVIOUR: Behaviour = Behaviour::CHANGES;
+    const BEHAVIOUR: Behaviour = Behaviour::CHANGES.open_world();
     type Args = UndoArgs;
     type Output = Undone;
 
@@ -129,7 +131,14 @@ impl Tool for ChangesUndo {
         let change = history.find(args.change_id.trim())?;
         history.undo(&change)?;
         let (undoes, tool) = (change.id().to_owned(), change.tool().to_owned());
-        Ok(Undone { undone: true, undoes, tool, items: items(&change), not_restored: list(change.losses()) })
+        Ok(Undone {
+            undone: true,
+            undoes,
+            tool,
+            items: items(&change),
+            not_restored: list(change.losses()),
+            notified: call.notified(),
+        })
     }
 }
 

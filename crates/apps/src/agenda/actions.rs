@@ -3,6 +3,7 @@
 use homeport_core::collection::{Collection, CollectionKind};
 use homeport_core::{Error, Result};
 use homeport_gate::Call;
+use homeport_gate::results::flag;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -26,13 +27,25 @@ pub struct CollectionRow {
     /// Whether new items go here.
     is_default: bool,
     color: Option<String>,
+    /// Whether someone else owns it and shares it with the owner.
+    is_someone_elses: Option<bool>,
 }
 
 impl CollectionRow {
     pub fn of(collection: &Collection) -> Self {
         let Collection { id, title, account, kind, allows_modify, is_immutable, is_default, color, .. } =
             collection.clone();
-        Self { id, title, source: account, kind, allows_modify, is_immutable, is_default, color }
+        Self {
+            id,
+            title,
+            source: account,
+            kind,
+            allows_modify,
+            is_immutable,
+            is_default,
+            color,
+            is_someone_elses: flag(collection.is_foreign),
+        }
     }
 }
 

@@ -56,3 +56,8 @@ pub fn edited<T: Clone>(edit: &Edit<T>, mut old: Option<T>) -> Option<T> {
 pub fn search(text: Option<&str>) -> Result<Option<Query>> {
     Ok(text.map(Query::substring).transpose()?.filter(|query| !query.is_empty()))
 }
+
+/// `None` if the edit keeps the text, and empty if it clears it.
+pub fn new_text(edit: &Edit<String>) -> Option<String> {
+    (!edit.is_keep()).then(|| edited(edit, None).unwrap_or_default())
+}

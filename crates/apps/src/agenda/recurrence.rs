@@ -1,6 +1,7 @@
 //! Repeat rules as callers give and see them.
 
 use homeport_core::recurrence::{Frequency, Recurrence, RecurrenceEnd};
+use homeport_core::source::Edit;
 use homeport_core::time::Moment;
 use homeport_core::{Error, Result};
 use homeport_gate::Call;
@@ -9,6 +10,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
 use super::fields;
@@ -181,4 +183,13 @@ fn distinct<T: PartialEq>(values: impl IntoIterator<Item = T>) -> Vec<T> {
         }
         kept
     })
+}
+
+/// For the owner to read: null if the edit keeps the rule.
+pub fn described(edit: &Edit<Recurrence>, zone: &TimeZone) -> Value {
+    match edit {
+        Edit::Keep => Value::Null,
+        Edit::Clear => "none".into(),
+        Edit::Set(rule) => json!(RuleRow::of(rule, zone)),
+    }
 }

@@ -42,7 +42,7 @@ impl<'a> CollectionsView<'a> {
         (view.hidden, view.all) = listing.items.into_iter().partition(is_hidden);
         if !view.all.iter().any(|one| one.is_default)
             && let Some(next) =
-                view.all.iter_mut().filter(|one| one.allows_modify).min_by_key(|one| one.default_rank)
+                view.all.iter_mut().filter(|one| one.may_be_default()).min_by_key(|one| one.default_rank)
         {
             next.is_default = true;
         }
@@ -118,9 +118,19 @@ impl<'a> CollectionsView<'a> {
             .write(self.kind.app, subject, |journal| self.source.rename_collection(&old.id, title, journal))
     }
 
-    /// `items` is how many it holds, and `notifies` whom its server will tell.
-    pub fn delete(&self, collection: &Collection, items: usize, notifies: Vec<String>) -> Result<()> {
+    /// `items` is how many it holds, and `reached` says whom their deletion is mailed to.
+    pub fn delete(
+        &self,
+        collection: &Collection,
+        items: usize,
+        reached: impl Fn() -> Result<Vec<String>>,
+    ) -> Result<()> {
+        self.check_mutable(collection)?;
         self.check_nothing_hidden(collection, false)?;
+        let notifies = self.approve(
+            || format!("delete the {} {:?} and all that it holds", self.kind.noun, collection.title),
+            reached,
+        )?;
         self.call.spend(Quota::Deletions, items.max(1))?;
         let subject = Subject { notifies, ..subject(collection) };
         self.call.write(self.kind.app, subject, |journal| {
@@ -133,10 +143,23 @@ impl<'a> CollectionsView<'a> {
     }
 
     pub fn check_mutable(&self, collection: &Collection) -> Result<()> {
+        self.check_own(collection)?;
         if collection.is_immutable {
             let (noun, title) = (self.kind.noun, self.label(collection));
             return Err(Error::denied(format!(
                 "The {noun} \"{title}\" cannot be renamed or deleted here. Use the app or account that it comes from."
+            )));
+        }
+        Ok(())
+    }
+
+    /// For what would empty or rename it.
+    pub fn check_own(&self, collection: &Collection) -> Result<()> {
+        if collection.is_foreign {
+            let (noun, title) = (self.kind.noun, self.label(collection));
+            return Err(Error::denied(format!(
+                "The {noun} \"{title}\" is someone else's, so it cannot be deleted, merged or renamed here. The owner \
+                 can leave the share in their own app."
             )));
         }
         Ok(())

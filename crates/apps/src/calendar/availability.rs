@@ -1,11 +1,12 @@
 //! `calendar_availability`.
 
 use homeport_core::calendar::{Event, Occurrence, ParticipantStatus};
-use homeport_core::collection::CollectionKind;
+use homeport_core::collection::{Collection, CollectionKind};
 use homeport_core::time::{TypedDate, Window, render_instant};
 use homeport_core::{Error, Result};
 use homeport_gate::arguments::count;
 use homeport_gate::paging::{self, Cursor, More, PAGE_CHARS};
+use homeport_gate::results::list;
 use homeport_gate::{App, AppId, Behaviour, Call, Scope, Tool, Trust};
 use jiff::civil::Time;
 use jiff::{RoundMode, SignedDuration, TimestampRound, Unit};
@@ -31,7 +32,7 @@ pub struct Args {
     /// The shortest free stretch worth listing.
     #[schemars(range(min = 1))]
     duration_minutes: Option<u32>,
-    /// Titles or ids. Default: all.
+    /// Titles or ids. Default: all that count as busy.
     #[serde(default)]
     calendars: Vec<String>,
     /// HH:mm; only time after it is free, each day.
@@ -56,6 +57,8 @@ pub struct FreeTime {
     /// The first ten all-day events that take time.
     blocked_all_day_by: Option<Vec<EventBrief>>,
     blocked_all_day_by_total: Option<usize>,
+    /// Calendars that their account says do not make the owner busy. Name one in `calendars` to count it.
+    calendars_not_counted: Option<Vec<String>>,
     #[serde(flatten)]
     more: More,
 }
@@ -94,7 +97,13 @@ impl Tool for FindAvailability {
         let view = call.view::<Calendar>()?;
         let named = args.calendars.iter().map(|name| Ok(view.calendars.named(name)?.id.as_str()));
         let named: Vec<&str> = named.collect::<Result<_>>()?;
-        let (events, busy) = busy_times(&view, &named, window)?;
+        let is_counted = |calendar: &Collection| match named.is_empty() {
+            true => !calendar.is_transparent,
+            false => named.contains(&calendar.id.as_str()),
+        };
+        let (events, busy) = busy_times(&view, is_counted, window)?;
+        let not_counted =
+            view.calendars.all.iter().filter(|calendar| named.is_empty() && !is_counted(calendar));
 
         let shortest = SignedDuration::from_mins(args.duration_minutes.unwrap_or(0).into());
         let free = free_stretches(still_to_come(window, args.start, call), hours, &busy, shortest, zone);
@@ -131,6 +140,7 @@ impl Tool for FindAvailability {
         Ok(FreeTime {
             free: stretches.into_iter().flatten().collect(),
             free_total: free.len(),
+            calendars_not_counted: list(not_counted.map(|calendar| calendar.title.clone())),
             conflicts: conflicts.into_iter().flatten().collect(),
             conflicts_total: clashes.count(),
             blocked_all_day_by,
@@ -157,10 +167,13 @@ fn may_be_declined(event: &Event, calendars: &CollectionsView<'_>) -> bool {
 /// The occurrences that take time, by start, and the time that each takes.
 pub(super) fn busy_times(
     view: &CalendarView<'_>,
-    named: &[&str],
+    is_counted: impl Fn(&Collection) -> bool,
     window: Window,
 ) -> Result<(Vec<Occurrence>, Vec<Window>)> {
-    let found = view.occurrences(named, window, &|event| blocks_time(event))?;
+    let counted: Vec<_> =
+        view.calendars.all.iter().filter(|it| is_counted(it)).map(|it| it.id.as_str()).collect();
+    // With no calendar named, this would look in all.
+    let found = view.occurrences(&counted, window, &|event| !counted.is_empty() && blocks_time(event))?;
     Ok(found
         .into_iter()
         .filter_map(|one| time_taken(&one, view.call.zone()).map(|taken| (one, taken)))

@@ -7,10 +7,11 @@ use homeport_gate::{App, AppId, Behaviour, Call, Scope, Tool, Trust};
 use jiff::ToSpan;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
-use super::invitations::{self, WouldNotify};
 use super::{Calendar, CalendarView};
 use crate::agenda::actions::{self, CollectionRow};
+use crate::agenda::invitations::{Effect, People, WouldNotify};
 
 pub struct Calendars;
 
@@ -37,6 +38,7 @@ enum Action {
     Delete,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum Output {
@@ -57,6 +59,8 @@ pub enum Output {
     Deleted {
         /// Its title; false in a preview.
         deleted: String,
+        /// Whom the calendar server tells.
+        notified: Option<Vec<String>>,
     },
 }
 
@@ -109,9 +113,8 @@ fn delete(view: &CalendarView<'_>, calendar: &Collection, confirmed: bool) -> Re
     calendars.check_mutable(calendar)?;
     calendars.check_nothing_hidden(calendar, false)?;
     let events = || view.events(|event| (event.calendar_id == calendar.id).then_some(()));
-    let reached = || match calendar.sends_invitations {
-        true => Ok(invitations::others_in(events()?.iter().map(|(event, ())| &***event))),
-        false => Ok(Vec::new()),
+    let reached = || {
+        calendars.reached(events()?.iter().map(|(event, ())| People::from(&***event)), Effect::Other, None)
     };
     if !confirmed {
         let today = call.now().to_zoned_datetime(call.zone().clone());
@@ -128,8 +131,6 @@ fn delete(view: &CalendarView<'_>, calendar: &Collection, confirmed: bool) -> Re
             ),
         });
     }
-    let action = format!("delete the calendar {:?} and all its events", calendar.title);
-    let notifies = invitations::approve(call, &action, reached)?;
-    calendars.delete(calendar, events()?.len(), notifies)?;
-    Ok(Output::Deleted { deleted: calendar.title.clone() })
+    calendars.delete(calendar, events()?.len(), reached)?;
+    Ok(Output::Deleted { deleted: calendar.title.clone(), notified: call.notified() })
 }

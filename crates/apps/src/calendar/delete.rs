@@ -2,17 +2,16 @@
 
 use homeport_core::Result;
 use homeport_core::time::TypedDate;
-use homeport_gate::results::list;
 use homeport_gate::{App, AppId, Behaviour, Call, Scope, Tool, Trust};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::Calendar;
-use super::invitations::{self, WouldNotify};
 use super::row::{EventRow, occurrence_date};
 use super::series::{Series, Span};
+use super::{Calendar, meetings};
 use crate::agenda::actions::{self, Named};
+use crate::agenda::invitations::WouldNotify;
 
 pub struct DeleteEvent;
 
@@ -69,7 +68,6 @@ impl Tool for DeleteEvent {
         let span = args.span.unwrap_or(Span::This);
         let part = series.part(span, args.occurrence_date)?;
         let (count, event) = (series.count(&part)?, &part.occurrence.event);
-        let reached = || invitations::reached_by(&view, &part, None);
         if !args.confirm_delete {
             return Ok(Output::Preview {
                 deleted: false,
@@ -78,18 +76,16 @@ impl Tool for DeleteEvent {
                 occurrences_affected: count,
                 notice: WouldNotify::after(
                     actions::preview_message(&view.calendars, "confirmDelete"),
-                    reached()?,
+                    meetings::reached(&view, &part, None)?,
                 ),
             });
         }
-        let notified =
-            invitations::approve(call, &format!("delete {}", part.described(call.zone())), reached)?;
-        view.delete(event, part.target, &notified)?;
+        view.delete(&part)?;
         Ok(Output::Deleted {
             deleted: Named { id: event.id.clone(), title: event.title.clone() },
             occurrence_date: occurrence_date(&part.occurrence, call.zone()).filter(|_| span != Span::All),
             occurrences_deleted: count,
-            notified: list(notified),
+            notified: call.notified(),
         })
     }
 }

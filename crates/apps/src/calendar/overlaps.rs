@@ -49,7 +49,11 @@ fn overlaps(view: &CalendarView<'_>, written: &Occurrence, series: bool) -> Resu
         }
         window.end = window.start.checked_add(SERIES_CHECKED_FOR).unwrap_or(window.end).max(window.end);
     }
-    let (events, busy) = busy_times(view, &[], window)?;
+    let (events, busy) = busy_times(
+        view,
+        |calendar| !calendar.is_transparent || calendar.id == written.event.calendar_id,
+        window,
+    )?;
     let is_written = |one: &Occurrence| {
         one.event.id == written.event.id && (series || one.original_start == written.original_start)
     };

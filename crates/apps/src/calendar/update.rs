@@ -2,25 +2,21 @@
 
 use homeport_core::calendar::{EventPatch, Target};
 use homeport_core::source::Edit;
-use homeport_core::text::first_chars;
 use homeport_core::time::TypedDate;
 use homeport_core::{Error, Result};
-use homeport_gate::results::list;
 use homeport_gate::{App, AppId, Behaviour, Call, Scope, Tool, Trust};
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
+use super::Calendar;
 use super::create::EventFields;
 use super::overlaps::Overlaps;
 use super::row::EventRow;
 use super::series::{Part, Series, Span};
 use super::times::carried_to_first;
-use super::{Calendar, invitations};
 use crate::agenda::alarms::{AlarmEdits, TimeAlarm};
-use crate::agenda::recurrence::RuleRow;
 use crate::agenda::{CollectionsView, fields};
 
 pub struct UpdateEvent;
@@ -75,25 +71,14 @@ impl Tool for UpdateEvent {
         let part = series.part(span, args.occurrence_date)?;
         let patch = args.into_patch(call, &view.calendars, &series, &part)?;
 
-        let only_alarms = patch == EventPatch { alarms: patch.alarms.clone(), ..EventPatch::default() };
-        let notified = match only_alarms {
-            true => Vec::new(),
-            false => {
-                let (event, changes) =
-                    (part.described(call.zone()), described(&patch, &view.calendars, call.zone()));
-                invitations::approve(call, &format!("change {event} to have {changes}"), || {
-                    invitations::reached_by(&view, &part, patch.calendar_id.as_deref())
-                })?
-            }
-        };
-        let updated = view.update(&part.occurrence.event, part.target, &patch, &notified)?;
+        let updated = view.update(&part, &patch)?;
         let may_clash =
             patch.times.is_some() || patch.availability.is_some() || matches!(patch.recurrence, Edit::Set(_));
         let is_series = !matches!(part.target, Target::This(_));
         Ok(Updated {
             updated: view.row(&updated),
             span: series.first.event.is_recurring.then_some(span),
-            notified: list(notified),
+            notified: call.notified(),
             overlaps: if may_clash { Overlaps::of(&view, &updated, is_series) } else { Overlaps::default() },
         })
     }
@@ -195,34 +180,4 @@ impl Args {
         }
         Ok(patch)
     }
-}
-
-/// What the attendees would be sent, for the owner to read. It is JSON, so that no text can pass for the question.
-fn described(patch: &EventPatch, calendars: &CollectionsView<'_>, zone: &TimeZone) -> Value {
-    const SHOWN_CHARS: usize = 2_000;
-    let shown = |text: &str| match text.chars().count().saturating_sub(SHOWN_CHARS) {
-        0 => text.to_owned(),
-        more => format!("{}… and {more} more characters", first_chars(text, SHOWN_CHARS)),
-    };
-    let text = |edit: &Edit<String>| {
-        (!edit.is_keep()).then(|| shown(&fields::edited(edit, None).unwrap_or_default()))
-    };
-    let mut changes = json!({
-        "calendar": patch.calendar_id.as_deref().map(|id| calendars.title_of(id)),
-        "title": patch.title.as_deref().map(shown),
-        "start": patch.times.map(|(start, _)| start.render(zone)),
-        "end": patch.times.map(|(_, end)| end.render(zone)),
-        "timeZone": patch.time_zone,
-        "location": text(&patch.location),
-        "notes": text(&patch.notes),
-        "url": text(&patch.url),
-        "availability": patch.availability,
-        "recurrence": match &patch.recurrence {
-            Edit::Keep => Value::Null,
-            Edit::Clear => "none".into(),
-            Edit::Set(rule) => json!(RuleRow::of(rule, zone)),
-        },
-    });
-    changes.as_object_mut().into_iter().for_each(|changes| changes.retain(|_, value| !value.is_null()));
-    changes
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use homeport_core::calendar::{CalendarSource, Event, EventPatch, NewEvent, Occurrence, Target};
+use homeport_core::calendar::{CalendarSource, Event, EventPatch, NewEvent, Occurrence};
 use homeport_core::journal::{Journal, Restore};
 use homeport_core::source::{Configured, Identified, Shared, available};
 use homeport_core::time::Window;
@@ -12,7 +12,9 @@ use homeport_gate::search::{Hits, Person, Search};
 use homeport_gate::{Access, App, AppId, Call, Capability, Entry, PolicyKey, Quota, Subject, View};
 use rayon::prelude::*;
 
+use super::meetings;
 use super::search::{self, EventDetails, Meetings};
+use super::series::Part;
 use crate::agenda::{self, CollectionsView, Kind};
 
 pub struct Calendar {
@@ -127,25 +129,27 @@ impl CalendarView<'_> {
         self.write(subject, |journal| self.source.create_event(event, journal))
     }
 
-    /// `notifies` is whom the server will tell.
-    pub fn update(
-        &self,
-        event: &Event,
-        target: Target,
-        patch: &EventPatch,
-        notifies: &[String],
-    ) -> Result<Occurrence> {
+    pub fn update(&self, part: &Part, patch: &EventPatch) -> Result<Occurrence> {
+        let (Part { target, occurrence: Occurrence { event, .. } }, zone) = (part, self.call.zone());
+        let action =
+            || format!("change {} to have {}", part.described(zone), meetings::described(patch, self));
+        let notifies = self.calendars.approve(action, || meetings::reached(self, part, Some(patch)))?;
         let mut subject = subject(event, notifies);
         subject.places.extend(patch.calendar_id.clone());
         let updated =
-            self.write(subject, |journal| self.source.update_event(&event.id, target, patch, journal))?;
+            self.write(subject, |journal| self.source.update_event(&event.id, *target, patch, journal))?;
         self.calendars.pass_on(&updated.warnings);
         Ok(updated.items)
     }
 
-    pub fn delete(&self, event: &Event, target: Target, notifies: &[String]) -> Result<()> {
+    pub fn delete(&self, part: &Part) -> Result<()> {
+        let (event, action) =
+            (&part.occurrence.event, || format!("delete {}", part.described(self.call.zone())));
+        let notifies = self.calendars.approve(action, || meetings::reached(self, part, None))?;
         self.call.spend(Quota::Deletions, 1)?;
-        self.write(subject(event, notifies), |journal| self.source.delete_event(&event.id, target, journal))
+        self.write(subject(event, notifies), |journal| {
+            self.source.delete_event(&event.id, part.target, journal)
+        })
     }
 
     fn write<T: Identified>(
@@ -185,13 +189,7 @@ impl<'a> View<'a> for CalendarView<'a> {
     }
 }
 
-fn subject(event: &Event, notifies: &[String]) -> Subject {
+fn subject(event: &Event, notifies: Vec<String>) -> Subject {
     let (id, title) = (event.id.clone(), event.title.clone());
-    Subject {
-        id,
-        title,
-        places: vec![event.calendar_id.clone()],
-        notifies: notifies.to_vec(),
-        is_rename: false,
-    }
+    Subject { id, title, places: vec![event.calendar_id.clone()], notifies, is_rename: false }
 }

@@ -30,6 +30,8 @@ pub struct Batch {
     /// Whether the rows after a failed one were skipped.
     halted_on_error: Option<bool>,
     message: Option<String>,
+    /// Whom the calendar server tells.
+    notified: Option<Vec<String>>,
 }
 
 #[skip_serializing_none]
@@ -88,7 +90,10 @@ pub fn run<T>(
     }
     let message = (failed > 0)
         .then(|| format!("{failed} of {total} failed; see results. The {done} that succeeded stay."));
-    (done, Batch { failed, total, results, halted_on_error: flag(halted), message })
+    (
+        done,
+        Batch { failed, total, results, halted_on_error: flag(halted), message, notified: call.notified() },
+    )
 }
 
 #[derive(Deserialize, JsonSchema)]

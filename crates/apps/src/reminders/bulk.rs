@@ -8,11 +8,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::attendees::plain;
 use super::batch::{self, Batch, FilterPreview, MAX_ROWS, RowResult, Selection};
 use super::edit::{Basics, GivenReminder};
 use super::row::ReminderBrief;
 use super::{Reminders, RemindersView};
 use crate::agenda::actions;
+use crate::agenda::invitations::WouldNotify;
 
 pub struct BulkCreate;
 
@@ -140,7 +142,7 @@ impl Tool for BulkUpdate {
     const APP: Option<AppId> = Some(Reminders::ID);
     const SCOPE: Scope = Scope::Write;
     const TRUST: Trust = Trust::Untrusted;
-    const BEHAVIOUR: Behaviour = Behaviour::CHANGES;
+    const BEHAVIOUR: Behaviour = Behaviour::CHANGES.open_world();
     type Args = UpdateArgs;
     type Output = Updated;
 
@@ -151,6 +153,7 @@ impl Tool for BulkUpdate {
         if let Some(preview) = args.selection.preview(&view, &targets) {
             return Ok(Updated::Preview(preview));
         }
+        view.approve(&plain(&targets.found), Some(&patch))?;
         let (updated, batch) =
             batch::run(call, args.selection.stop_on_error, targets.into_rows(), |old, result| {
                 let updated = view.update(&**old?, patch.clone())?;
@@ -182,7 +185,8 @@ pub enum Deleted {
         /// The given ids that name no reminder.
         not_found: Vec<String>,
         count: usize,
-        message: String,
+        #[serde(flatten)]
+        notice: WouldNotify,
     },
     Done {
         /// How many; false in a preview.
@@ -199,7 +203,7 @@ impl Tool for BulkDelete {
     const APP: Option<AppId> = Some(Reminders::ID);
     const SCOPE: Scope = Scope::Write;
     const TRUST: Trust = Trust::Untrusted;
-    const BEHAVIOUR: Behaviour = Behaviour::CHANGES;
+    const BEHAVIOUR: Behaviour = Behaviour::CHANGES.open_world();
     type Args = DeleteArgs;
     type Output = Deleted;
 
@@ -218,9 +222,13 @@ impl Tool for BulkDelete {
                 would_delete: view.briefs(&targets.found),
                 not_found: targets.unknown_ids,
                 count: targets.found.len(),
-                message: actions::preview_message(&view.lists, "confirmDelete"),
+                notice: WouldNotify::after(
+                    actions::preview_message(&view.lists, "confirmDelete"),
+                    view.reached(&plain(&targets.found), None)?,
+                ),
             });
         }
+        view.approve(&plain(&targets.found), None)?;
         call.spend(Quota::Deletions, targets.found.len())?;
         let (deleted, batch) =
             batch::run(call, args.selection.stop_on_error, targets.into_rows(), |reminder, _| {

@@ -9,11 +9,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::attendees::plain;
 use super::batch::MAX_ROWS;
 use super::row::ReminderBrief;
 use super::{Reminders, RemindersView};
 use crate::agenda::CollectionsView;
 use crate::agenda::actions::{self, CollectionRow};
+use crate::agenda::invitations::WouldNotify;
 
 pub struct Lists;
 
@@ -83,6 +85,8 @@ pub enum Output {
         /// Whether the emptied list is gone.
         source_deleted: bool,
         message: Option<&'static str>,
+        /// Whom the calendar server tells.
+        notified: Option<Vec<String>>,
     },
     DeletePreview {
         deleted: bool,
@@ -90,11 +94,14 @@ pub enum Output {
         /// How many it holds.
         reminders: usize,
         incomplete: usize,
-        message: String,
+        #[serde(flatten)]
+        notice: WouldNotify,
     },
     Deleted {
         /// Its title; false in a preview.
         deleted: String,
+        /// Whom the calendar server tells.
+        notified: Option<Vec<String>>,
     },
 }
 
@@ -112,7 +119,7 @@ impl Tool for Lists {
     const APP: Option<AppId> = Some(Reminders::ID);
     const SCOPE: Scope = Scope::Read;
     const TRUST: Trust = Trust::Untrusted;
-    const BEHAVIOUR: Behaviour = Behaviour::CHANGES;
+    const BEHAVIOUR: Behaviour = Behaviour::CHANGES.open_world();
     type Args = Args;
     type Output = Output;
 
@@ -175,6 +182,7 @@ fn merge(view: &RemindersView<'_>, from: &Collection, into: &Collection, confirm
     if from.id == into.id {
         return Err(Error::invalid("`from` and `into` are the same list. Name two different ones."));
     }
+    view.lists.check_own(from)?;
     view.lists.writable(&from.id)?;
     view.lists.writable(&into.id)?;
     if confirmed {
@@ -185,6 +193,7 @@ fn merge(view: &RemindersView<'_>, from: &Collection, into: &Collection, confirm
             into: into.title.clone(),
             source_deleted: !from.is_immutable,
             message: from.is_immutable.then_some("The emptied list stays, because it cannot be deleted."),
+            notified: view.call.notified(),
         });
     }
     let reminders = view.contents(from)?;
@@ -203,14 +212,17 @@ fn delete(view: &RemindersView<'_>, list: &Collection, confirmed: bool) -> Resul
     view.lists.check_mutable(list)?;
     let reminders = view.contents(list)?;
     if confirmed {
-        view.lists.delete(list, reminders.len(), Vec::new())?;
-        return Ok(Output::Deleted { deleted: list.title.clone() });
+        view.delete_list(list)?;
+        return Ok(Output::Deleted { deleted: list.title.clone(), notified: view.call.notified() });
     }
     Ok(Output::DeletePreview {
         deleted: false,
         would_delete: list.title.clone(),
         reminders: reminders.len(),
         incomplete: reminders.iter().filter(|reminder| !reminder.completed).count(),
-        message: actions::deletion_message(&view.lists, list, "confirmDelete"),
+        notice: WouldNotify::after(
+            actions::deletion_message(&view.lists, list, "confirmDelete"),
+            view.reached(&plain(&reminders), None)?,
+        ),
     })
 }

@@ -48,7 +48,7 @@ impl<'a> OrganizerState<'a> {
     fn input(&self) -> Result<(PlanInput<'_>, Ledger)> {
         let (view, history, mut ledger) = (&self.view, History::of(self.view.call), self.ledger.clone());
         ledger.forget_undone(|change_id| history.is_undone(change_id, Reminders::ID))?;
-        let ((reminders, hidden), is_complete) = (view.all()?, view.is_complete()?);
+        let ((reminders, hidden), is_complete) = (view.to_organize()?, view.is_complete()?);
         Ok((
             PlanInput { lists: &view.lists.all, reminders, hidden, is_complete, now: view.call.now() },
             ledger,

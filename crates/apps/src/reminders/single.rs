@@ -11,6 +11,7 @@ use super::edit::{GivenChanges, GivenReminder};
 use super::row::ReminderRow;
 use super::{Reminders, RemindersView};
 use crate::agenda::actions::{self, Named};
+use crate::agenda::invitations::WouldNotify;
 
 pub struct Create;
 
@@ -53,6 +54,8 @@ pub struct Updated {
     updated: ReminderRow,
     /// When a repeating reminder that was completed is next due.
     next_due: Option<String>,
+    /// Whom the calendar server tells.
+    notified: Option<Vec<String>>,
 }
 
 impl Tool for Update {
@@ -62,7 +65,7 @@ impl Tool for Update {
     const APP: Option<AppId> = Some(Reminders::ID);
     const SCOPE: Scope = Scope::Write;
     const TRUST: Trust = Trust::Untrusted;
-    const BEHAVIOUR: Behaviour = Behaviour::CHANGES;
+    const BEHAVIOUR: Behaviour = Behaviour::CHANGES.open_world();
     type Args = UpdateArgs;
     type Output = Updated;
 
@@ -88,7 +91,7 @@ impl Tool for Complete {
     const APP: Option<AppId> = Some(Reminders::ID);
     const SCOPE: Scope = Scope::Write;
     const TRUST: Trust = Trust::Untrusted;
-    const BEHAVIOUR: Behaviour = Behaviour::CHANGES;
+    const BEHAVIOUR: Behaviour = Behaviour::CHANGES.open_world();
     type Args = CompleteArgs;
     type Output = Updated;
 
@@ -110,7 +113,7 @@ fn change(
     let completes = patch.completed == Some(true);
     let updated = view.update(&old, patch)?;
     let next_due = updated.due.filter(|_| completes && !updated.completed).map(|due| due.render(call.zone()));
-    Ok(Updated { updated: view.row(&updated), next_due })
+    Ok(Updated { updated: view.row(&updated), next_due, notified: call.notified() })
 }
 
 pub struct Delete;
@@ -123,17 +126,21 @@ pub struct DeleteArgs {
     confirm_delete: bool,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum Deleted {
     Preview {
         deleted: bool,
         would_delete: Box<ReminderRow>,
-        message: String,
+        #[serde(flatten)]
+        notice: WouldNotify,
     },
     Done {
         /// False in a preview.
         deleted: Named,
+        /// Whom the calendar server tells.
+        notified: Option<Vec<String>>,
     },
 }
 
@@ -143,7 +150,7 @@ impl Tool for Delete {
     const APP: Option<AppId> = Some(Reminders::ID);
     const SCOPE: Scope = Scope::Write;
     const TRUST: Trust = Trust::Untrusted;
-    const BEHAVIOUR: Behaviour = Behaviour::CHANGES;
+    const BEHAVIOUR: Behaviour = Behaviour::CHANGES.open_world();
     type Args = DeleteArgs;
     type Output = Deleted;
 
@@ -158,11 +165,15 @@ impl Tool for Delete {
             return Ok(Deleted::Preview {
                 deleted: false,
                 would_delete: Box::new(view.row(&reminder)),
-                message,
+                notice: WouldNotify::after(message, view.reached(&[&reminder], None)?),
             });
         }
+        view.approve(&[&reminder], None)?;
         call.spend(Quota::Deletions, 1)?;
         view.delete(&reminder)?;
-        Ok(Deleted::Done { deleted: Named { id: reminder.id.clone(), title: reminder.title.clone() } })
+        Ok(Deleted::Done {
+            deleted: Named { id: reminder.id.clone(), title: reminder.title.clone() },
+            notified: call.notified(),
+        })
     }
 }

@@ -18,6 +18,7 @@ use homeport_gate::hiding::{Places, Restrictions};
 use homeport_gate::search::{Hits, Person, Search};
 use homeport_gate::{Access, App, AppId, Call, Capability, Entry, Job, PolicyKey, Quota, Subject, View};
 
+use super::attendees::plain;
 use super::order::{ByDue, Group};
 use super::organizer;
 use super::search::{self, ReminderDetails, RemindersAbout};
@@ -127,10 +128,18 @@ impl RemindersView<'_> {
         Ok(by_due.get_or_init(sorted).unsealed(&self.sealed, is_shown))
     }
 
-    /// In the source's order, with what the ledger may know of the rest.
-    pub fn all(&self) -> Result<(Vec<&Reminder>, HiddenReminders<'_>)> {
-        let all = self.loaded()?.all.iter().map(|reminder| &***reminder);
-        let (shown, hidden): (Vec<_>, Vec<_>) = all.partition(|reminder| self.shows(reminder));
+    /// Those that may be routed and scheduled, in the source's order, with what the ledger may know of the rest.
+    /// One with attendees is left alone, since every change would be mailed to them.
+    pub fn to_organize(&self) -> Result<(Vec<&Reminder>, HiddenReminders<'_>)> {
+        let all = plain(&self.loaded()?.all).into_iter();
+        let (mut shown, mut hidden): (Vec<_>, Vec<_>) = all.partition(|reminder| self.shows(reminder));
+        let is_assigned =
+            |reminder: &mut &Reminder| !self.reached(&[reminder], None).is_ok_and(|others| others.is_empty());
+        let assigned: Vec<_> = shown.extract_if(.., is_assigned).collect();
+        if let count @ 1.. = assigned.iter().filter(|reminder| !reminder.completed).count() {
+            self.call.warn(format!("Open reminders with other people in them are left alone: {count}. Change those with reminders_update."));
+        }
+        hidden.extend(assigned);
         let (ids, titles) = hidden.into_iter().map(|reminder| (&*reminder.id, &*reminder.title)).unzip();
         Ok((shown, HiddenReminders { ids, titles, lists: Some(&self.lists) }))
     }
@@ -195,23 +204,34 @@ impl RemindersView<'_> {
         let added: Vec<Alarm> =
             patch.alarms.iter().flatten().filter(|alarm| !old.alarms.contains(alarm)).cloned().collect();
         check_anchored(due.is_some(), repeats, &added)?;
+        subject.notifies = self.approve(&[old], Some(&patch))?;
         self.call
             .write(Reminders::ID, subject, |journal| self.source.update_reminder(&old.id, &patch, journal))
     }
 
     pub fn delete(&self, reminder: &Reminder) -> Result<()> {
         self.lists.writable(&reminder.list_id)?;
-        self.call.write(Reminders::ID, subject(reminder), |journal| {
-            self.source.delete_reminder(&reminder.id, journal)
-        })
+        let subject = Subject { notifies: self.approve(&[reminder], None)?, ..subject(reminder) };
+        self.call.write(Reminders::ID, subject, |journal| self.source.delete_reminder(&reminder.id, journal))
+    }
+
+    pub fn delete_list(&self, list: &Collection) -> Result<()> {
+        // The view's own listing would not show what changed while the owner was asked.
+        let reached = || {
+            let all = self.source.reminders()?.items;
+            self.reached(&Vec::from_iter(plain(&all).into_iter().filter(|it| it.list_id == list.id)), None)
+        };
+        self.lists.delete(list, self.contents(list)?.len(), reached)
     }
 
     /// One step: if any reminder cannot move, those that did are moved back. Returns how many moved.
     pub fn merge(&self, from: &Collection, into: &Collection) -> Result<usize> {
         let (call, reminders) = (self.call, self.contents(from)?);
-        call.spend(Quota::Deletions, 1)?;
+        self.lists.check_own(from)?;
         let patch = ReminderPatch { list_id: Some(into.id.clone()), ..ReminderPatch::default() };
-        let mut subject = agenda::subject(from);
+        let notifies = self.approve(&plain(&reminders), Some(&patch))?;
+        call.spend(Quota::Deletions, 1)?;
+        let mut subject = Subject { notifies, ..agenda::subject(from) };
         subject.places.push(into.id.clone());
         call.write(Reminders::ID, subject, |journal| {
             for (moved, reminder) in reminders.iter().enumerate() {

@@ -28,11 +28,24 @@ impl Call<'_> {
         Err(not_enrolled(is_handle.then_some(&handle)))
     }
 
-    /// For a write that makes a server write to these addresses. `action` completes "Allow Homeport to …".
+    /// For a write that makes a server write to these addresses. `action` completes "Allow Homeport to …". The
+    /// approval holds for the rest of the call, so a batch asks once, before its first write.
     pub fn approve_notifying(&self, addresses: &[String], action: &str) -> Result<()> {
-        if !addresses.is_empty() {
+        let new: Vec<String> =
+            addresses.iter().filter(|address| !self.may_notify(address)).cloned().collect();
+        if !new.is_empty() {
             self.rights()?.require(Scope::Message, self.tool)?;
+            self.ask_about_strangers(&new, action)?;
+            self.writes.may_notify.borrow_mut().extend(new);
         }
+        Ok(())
+    }
+
+    pub(super) fn may_notify(&self, address: &str) -> bool {
+        self.writes.may_notify.borrow().contains(address)
+    }
+
+    fn ask_about_strangers(&self, addresses: &[String], action: &str) -> Result<()> {
         let mut strangers = Vec::new();
         for address in addresses {
             if !self.is_allowed_recipient(&literal_handle(address))? {
@@ -41,6 +54,11 @@ impl Call<'_> {
         }
         if strangers.is_empty() {
             return Ok(());
+        }
+        if self.has_acted() {
+            return Err(Error::denied(
+                "The owner cannot be asked in the middle of a call. Make this change on its own.",
+            ));
         }
         let words: Vec<String> = strangers.iter().map(|address| quoted(address)).collect();
         let words = if self.may_read() { words.join(" ") } else { "ADDRESS".to_owned() };

@@ -1,6 +1,7 @@
 //! How a tool writes: one app at a time, in steps that happen whole or not at all.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use homeport_core::journal::Journal;
@@ -15,6 +16,7 @@ use super::Call;
 use crate::app::AppId;
 use crate::policy::Quota;
 use crate::registry::AnyApp;
+use crate::results;
 use crate::state::Durability;
 use crate::state::journal::{ChangeHeader, StepRecorder, Subject};
 
@@ -35,6 +37,9 @@ pub struct Writes {
     steps: RefCell<Vec<(AppId, i64)>>,
     acted: Cell<bool>,
     losses: RefCell<Vec<String>>,
+    /// The addresses that a server may write to because of this call.
+    pub(super) may_notify: RefCell<BTreeSet<String>>,
+    notified: RefCell<BTreeSet<String>>,
 }
 
 impl Call<'_> {
@@ -57,6 +62,10 @@ impl Call<'_> {
         work: impl FnOnce(&mut dyn Journal) -> Result<T>,
     ) -> Result<T> {
         self.check_not_paused()?;
+        let notifies: Vec<String> = subjects.iter().flat_map(|subject| subject.notifies.clone()).collect();
+        if !notifies.iter().all(|address| self.may_notify(address)) {
+            return Err(Error::denied("This would notify people without approval, so nothing was done."));
+        }
         self.lock(app)?;
         if subjects.iter().any(|subject| subject.is_rename) {
             // Another app may keep its items in the same place.
@@ -90,6 +99,10 @@ impl Call<'_> {
                 writes.acted.set(true);
                 writes.steps.borrow_mut().extend(step_id.map(|id| (app, id)));
                 writes.losses.borrow_mut().append(&mut step.losses);
+                if !notifies.is_empty() {
+                    writes.notified.borrow_mut().extend(notifies);
+                    self.audit("notified", writes.notified.borrow().len());
+                }
                 Ok(value)
             }
             (Err(error), None) => Err(error),
@@ -116,6 +129,11 @@ impl Call<'_> {
                 })
             }
         }
+    }
+
+    /// Whom a server may have written to because of this call's steps so far, if anyone.
+    pub fn notified(&self) -> Option<Vec<String>> {
+        results::list(self.writes.notified.borrow().clone())
     }
 
     /// A source's error may name a file, or say what an item holds.

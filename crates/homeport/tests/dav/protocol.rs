@@ -40,12 +40,12 @@ fn account_with(request: &Request, calendar_properties: &str) -> Vec<u8> {
     })
 }
 
-fn found(href: &str, properties: &str) -> String {
+pub fn found(href: &str, properties: &str) -> String {
     let status = "<status>HTTP/1.1 200 OK</status>";
     format!("<response><href>{href}</href><propstat><prop>{properties}</prop>{status}</propstat></response>")
 }
 
-fn multistatus(content: &str) -> Vec<u8> {
+pub fn multistatus(content: &str) -> Vec<u8> {
     let root = r#"<multistatus xmlns="DAV:" xmlns:K="urn:ietf:params:xml:ns:caldav">"#;
     response(207, format!("{root}{content}</multistatus>"))
 }

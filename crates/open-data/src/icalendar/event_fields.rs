@@ -102,7 +102,7 @@ fn set_availability(part: &mut Component, availability: Availability) {
     }
 }
 
-fn participant(line: &Line, owner_addresses: &[String]) -> Participant {
+pub fn participant(line: &Line, owner_addresses: &[String]) -> Participant {
     let mailto =
         line.value().split_at_checked(7).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("mailto:"));
     let email =

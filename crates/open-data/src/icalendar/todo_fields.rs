@@ -6,7 +6,8 @@ use homeport_core::time::Moment;
 
 use super::alarms;
 use super::component::Component;
-use super::draft::{edit_text, instant_in, modified, now};
+use super::draft::{Draft, edit_text, instant_in, modified, now};
+use super::event_fields::participant;
 use super::schedule::Instance;
 use super::zones::Zones;
 use crate::library::Origin;
@@ -16,9 +17,13 @@ pub fn read(
     due: Option<Moment>,
     recurrence: Option<Recurrence>,
     origin: &Origin,
-    zones: &Zones,
+    draft: &Draft,
 ) -> Reminder {
     let completed = is_completed(part);
+    let people = |name| {
+        let lines = draft.parts.iter().flat_map(move |part| part.all(name));
+        lines.map(|line| participant(line, &origin.collection.owner_addresses))
+    };
     Reminder {
         id: origin.id.to_owned(),
         list_id: origin.collection.id.clone(),
@@ -30,7 +35,9 @@ pub fn read(
         due,
         completion_date: instant_in(part, "COMPLETED").filter(|_| completed),
         recurrence,
-        alarms: alarms::read(part, zones),
+        alarms: alarms::read(part, &draft.zones),
+        organizer: people("ORGANIZER").next(),
+        attendees: people("ATTENDEE").collect(),
         modified: modified(part).or(origin.modified),
     }
 }

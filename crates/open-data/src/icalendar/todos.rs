@@ -46,7 +46,7 @@ impl Format for Todos {
     fn parse(&self, origin: &Origin, text: &[u8]) -> Result<Todo> {
         let draft = self.draft(text)?;
         let (schedule, problems) = draft.examine()?;
-        let read = |part, due, recurrence| todo_fields::read(part, due, recurrence, origin, &draft.zones);
+        let read = |part, due, recurrence| todo_fields::read(part, due, recurrence, origin, &draft);
         let mut reminders = Vec::new();
         match &schedule {
             None => reminders.push(read(&draft.parts[0], None, None)),
@@ -316,6 +316,8 @@ fn complete<'a>(draft: &mut Draft<'a>) -> Result<Option<Draft<'a>>> {
     done.parts.clone_from(&draft.parts);
     reshape::keep_only(&mut done, slot, |_| false)?;
     done.become_new_item();
+    // Under its new UID, a server would assign it to them as another to-do.
+    ["ORGANIZER", "ATTENDEE"].iter().for_each(|name| done.parts[0].remove(name));
     set_completed(&mut done.parts[0], true);
 
     reshape::start_from(draft, next, is_completed)?;

@@ -20,10 +20,13 @@ impl<F: Format> Collections for Library<F> {
             account: collection.account.clone(),
             kind: collection.kind,
             allows_modify: collection.writable,
-            is_immutable: !collection.writable || collection.single_file.is_some(),
+            is_immutable: !collection.may_be_default() || collection.single_file.is_some(),
             color: collection.color.clone(),
-            is_default: default_rank == 0 && collection.writable,
+            is_default: default_rank == 0 && collection.may_be_default(),
             sends_invitations: collection.sends_invitations,
+            moves_quietly: self.store.mover().is_some(),
+            is_foreign: collection.is_foreign,
+            is_transparent: collection.is_transparent,
             lasting_id: collection.lasting_id.clone(),
             is_title_unreadable: collection.title_problem.is_some() && !collection.is_title_guessed,
             is_title_guessed: collection.is_title_guessed,
@@ -131,6 +134,9 @@ impl<F: Format> Library<F> {
             Some(file) => {
                 Err(Error::denied(format!("That is the file {file}. Rename or remove it by hand.")))
             }
+            None if collection.is_foreign => {
+                Err(Error::denied("That is someone else's. Leave the share in its own app."))
+            }
             None => Ok(collection),
         }
     }
@@ -141,7 +147,7 @@ impl<F: Format> Library<F> {
 }
 
 fn default_of<F: Format>(index: &Index<F>) -> Option<&StoredCollection> {
-    in_default_order(index).into_iter().next().filter(|collection| collection.writable)
+    in_default_order(index).into_iter().next().filter(|collection| collection.may_be_default())
 }
 
 /// The one that the store prefers comes first, else the usual or first of those known to be this app's. Those that
@@ -153,7 +159,7 @@ fn in_default_order<F: Format>(index: &Index<F>) -> Vec<&StoredCollection> {
         let is_usual =
             index.content.usual_title().is_some_and(|title| collection.title.eq_ignore_ascii_case(title));
         (
-            !collection.writable,
+            !collection.may_be_default(),
             !collection.is_preferred,
             collection.made_at,
             collection.single_file.is_some(),

@@ -34,11 +34,14 @@ pub enum Key {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         zones: Vec<String>,
     },
+    /// A file that the store itself moved. Each end is a collection and a file name.
+    Move { from: (String, String), to: (String, String) },
 }
 
 impl<F: Format> Restore for Library<F> {
     fn state(&self, key: &str) -> Result<Option<Vec<u8>>> {
-        match from_json(key.as_bytes())? {
+        match self.current_key(key)? {
+            Key::Move { from, to } => self.move_state(&address(from), &address(to)),
             Key::Collection(id) => Ok(self.store.properties(&id)?.as_ref().map(to_json)),
             Key::Items { collection, file, local_id, .. } => {
                 let found = self.store.get(&Address { collection_id: collection, name: file })?;
@@ -57,7 +60,14 @@ impl<F: Format> Restore for Library<F> {
         journal: &mut dyn Journal,
     ) -> Result<()> {
         let _lock = self.store.lock()?;
-        let (address, local_id, added_zones) = match from_json(key.as_bytes())? {
+        let (address, local_id, added_zones) = match self.current_key(key)? {
+            Key::Move { from, to } => {
+                let (from, to) = (address(from), address(to));
+                return match self.move_state(&from, &to)?.as_deref() == current {
+                    true => self.restore_move(&from, &to, wanted, journal),
+                    false => Err(changed_meanwhile()),
+                };
+            }
             Key::Items { collection, file, local_id, zones } => {
                 (Address { collection_id: collection, name: file }, local_id, zones)
             }
@@ -119,13 +129,28 @@ impl<F: Format> Restore for Library<F> {
 
     fn conflict_group(&self, key: &str) -> String {
         match from_json(key.as_bytes()) {
-            Ok(Key::Items { collection, file, .. }) => format!("{collection}/{file}"),
+            Ok(Key::Items { collection, file, .. } | Key::Move { to: (collection, file), .. }) => {
+                format!("{collection}/{file}")
+            }
             _ => key.to_owned(),
         }
     }
 }
 
 impl<F: Format> Library<F> {
+    /// The key, with each collection under the id that it has now.
+    fn current_key(&self, key: &str) -> Result<Key> {
+        let mut key = from_json(key.as_bytes())?;
+        let ids = match &mut key {
+            Key::Collection(id) | Key::Items { collection: id, .. } => vec![id],
+            Key::Move { from, to } => vec![&mut from.0, &mut to.0],
+        };
+        for id in ids {
+            *id = self.store.current_id(id)?;
+        }
+        Ok(key)
+    }
+
     /// An item's state without what an earlier state may add. `None` for a collection's state.
     fn without_hints(&self, state: &[u8]) -> Option<Vec<u8>> {
         state_of(&Layout::of(decode(state).ok()?.1, self.store.content()), None)
@@ -149,6 +174,11 @@ impl<F: Format> Library<F> {
 }
 
 impl Key {
+    pub fn moved(from: &Address, to: &Address) -> Self {
+        let pair = |address: &Address| (address.collection_id.clone(), address.name.clone());
+        Key::Move { from: pair(from), to: pair(to) }
+    }
+
     pub fn items(address: &Address, local_id: Option<&str>, zones: Vec<String>) -> Self {
         Key::Items {
             collection: address.collection_id.clone(),
@@ -163,6 +193,10 @@ impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&String::from_utf8_lossy(&to_json(self)))
     }
+}
+
+fn address((collection_id, name): (String, String)) -> Address {
+    Address { collection_id, name }
 }
 
 /// The blocks of one item, or without a local id those of all.

@@ -111,6 +111,18 @@ impl<F: Format> Library<F> {
         if self.current(false)?.collection_holds_uid(collection_id, &stored.uid) {
             return Err(uid_taken(content));
         }
+        if self.mover_for(&home, &item.text).is_some() {
+            // The move comes first, since taking it back after a failed edit mails nobody.
+            self.move_item(&stored.address, &address, journal)?;
+            let (moved, edited) = (self.written(&address, &stored.uid)?, Layout::of(&text, content));
+            if edited.items.iter().any(|item| edited.digest(item) != stored.digest) {
+                if moved.digest != stored.digest {
+                    return Err(changed_meanwhile());
+                }
+                self.change(&moved, Some(&text), journal)?;
+            }
+            return self.written(&address, &stored.uid);
+        }
         // The copy comes first, so that a failure in between loses nothing.
         let copied = self.insert(&address, &stored.uid, &text, journal);
         // A server that sends invitations may refuse to hold one UID twice, even in different calendars.
@@ -245,7 +257,15 @@ impl<F: Format> Library<F> {
         journal.begin(&key, before.as_deref(), intended.as_deref())?;
         let version = found.map(|found| &found.version);
         let stored = match (bytes, version) {
-            (Some(bytes), _) => Some(self.store.put(address, bytes, version)?),
+            (Some(bytes), _) if is_edit || !self.store.rewrites() => {
+                Some(self.store.put(address, bytes, version)?)
+            }
+            // To the journal, this is the server's rewording.
+            (Some(bytes), _) => Some(self.store.put(
+                address,
+                self.with_later_sequence(address, old_bytes, bytes)?,
+                version,
+            )?),
             (None, Some(version)) => self.store.delete(address, version).map(|()| None)?,
             (None, None) => None,
         };

@@ -1,10 +1,12 @@
 //! A CalDAV or CardDAV account as a store.
 
+mod card_versions;
 mod client;
 mod home;
 mod items;
 mod login;
 mod mirror;
+mod names;
 mod xml;
 
 use std::sync::Arc;
@@ -17,7 +19,7 @@ use url::Url;
 use self::client::{Client, Reply};
 use self::login::Login;
 use self::mirror::Mirror;
-use super::{Address, Changes, Content, Properties, Resource, Store, StoredCollection, Version};
+use super::{Address, Changes, Content, Move, Properties, Resource, Store, StoredCollection, Version};
 
 pub struct Dav(Arc<Mirror>);
 
@@ -85,6 +87,16 @@ impl Dav {
             .inspect_err(|_| self.0.distrust())
     }
 
+    /// Servers rewrite what they are given. If reading it back fails, the write has still happened.
+    fn note_stored(&self, address: &Address, sent: &[u8]) -> Result<Resource> {
+        let stored = match self.get(address).or_log("reading back a DAV item").flatten() {
+            Some(stored) => stored,
+            None => self.0.remote(&address.collection_id)?.resource(&address.name, "", sent),
+        };
+        self.0.note_write(address, Some(stored.clone()));
+        Ok(stored)
+    }
+
     fn if_match<'a>(&self, version: &'a Version) -> Result<(&'static str, &'a str)> {
         if version.0.is_empty() {
             let host = self.0.client.host();
@@ -133,19 +145,32 @@ impl Store for Dav {
         let condition = expected.map_or(Ok(("If-None-Match", "*")), |version| self.if_match(version))?;
         let headers = [("Content-Type", media_type), condition];
         self.write("PUT", &[&address.collection_id, &address.name], &headers, &bytes)?;
-        // Servers rewrite what they are given. If reading it back fails, the write has still happened.
-        let stored = match self.get(address).or_log("reading back a DAV item").flatten() {
-            Some(stored) => stored,
-            None => self.0.remote(&address.collection_id)?.resource(&address.name, "", &bytes),
-        };
-        self.0.note_write(address, Some(stored.clone()));
-        Ok(stored)
+        self.note_stored(address, &bytes)
     }
 
     fn delete(&self, address: &Address, expected: &Version) -> Result<()> {
         self.write("DELETE", &[&address.collection_id, &address.name], &[self.if_match(expected)?], &[])?;
         self.0.note_write(address, None);
         Ok(())
+    }
+
+    fn mover(&self) -> Option<&dyn Move> {
+        Some(self)
+    }
+
+    /// A calendar in Nextcloud's trash bin keeps its address, so an undo has to make it again at another.
+    fn current_id(&self, collection_id: &str) -> Result<String> {
+        const MOST_RESTORED: usize = 10;
+        let mut ids =
+            (0..=MOST_RESTORED).map(|times| format!("{collection_id}{}", "-restored".repeat(times)));
+        if let Some(listed) = ids.clone().find(|id| self.0.has_collection(id)) {
+            return Ok(listed);
+        }
+        let free = ids.find_map(|id| {
+            let is_taken = self.0.home().and_then(|home| home.is_taken_by_another_kind(&self.0.client, &id));
+            is_taken.map(|is_taken| (!is_taken).then_some(id)).transpose()
+        });
+        free.unwrap_or_else(|| Err(Error::conflict("It is in the server's trash bin. Restore it there.")))
     }
 
     fn propose_collection(&self, title: &str) -> Result<(String, Properties)> {
@@ -173,5 +198,23 @@ impl Store for Dav {
         self.write("DELETE", &[id, ""], &[], &[])?;
         self.0.distrust();
         Ok(())
+    }
+}
+
+impl Move for Dav {
+    fn move_to(&self, resource: &Resource, to: &Address) -> Result<()> {
+        let (from, destination) = (&resource.address, self.0.home()?.url_of(&[&to.collection_id, &to.name]));
+        let headers =
+            [("Destination", destination.as_str()), ("Overwrite", "F"), self.if_match(&resource.version)?];
+        self.write("MOVE", &[&from.collection_id, &from.name], &headers, &[]).map_err(|error| match error
+            .kind()
+        {
+            ErrorKind::Invalid => {
+                error.context("The server cannot move it, and a copy would cancel it for the attendees")
+            }
+            _ => error,
+        })?;
+        self.0.note_write(from, None);
+        self.note_stored(to, &resource.bytes).map(drop)
     }
 }

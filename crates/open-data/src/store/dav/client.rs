@@ -53,7 +53,12 @@ impl Client {
     }
 
     pub fn xml(&self, method: &str, url: &Url, depth: &str, body: &str) -> Result<Reply> {
-        let headers = [("Depth", depth), ("Content-Type", "application/xml; charset=utf-8")];
+        // The last makes Nextcloud serve a subscription's events, as a read-only calendar.
+        let headers = [
+            ("Depth", depth),
+            ("Content-Type", "application/xml; charset=utf-8"),
+            ("X-NC-CalDAV-Webcal-Caching", "On"),
+        ];
         self.send(method, url, &headers, body.as_bytes())
     }
 
@@ -87,6 +92,13 @@ impl Client {
                         Error::unavailable(format!("{host} redirects without end. Check the account's URL."))
                             .with_code(status)
                     })?;
+                }
+                401 if reply.refuses_basic_logins() => {
+                    return Err(Error::denied(format!(
+                        "{host} wants a Digest login, which Homeport does not offer, so the password was not \
+                         checked. Switch the server to Basic; in Baïkal that is \"WebDAV authentication type\"."
+                    ))
+                    .with_code(status));
                 }
                 401 => {
                     self.login
@@ -165,6 +177,18 @@ impl Reply {
             .any(|value| value.to_str().is_ok_and(|list| list.contains(feature)))
     }
 
+    fn refuses_basic_logins(&self) -> bool {
+        let challenges =
+            || self.headers.get_all("www-authenticate").iter().filter_map(|value| value.to_str().ok());
+        let offers = |scheme: &str| {
+            let mut parts = challenges().flat_map(|list| list.split(','));
+            parts.any(|part| {
+                part.split_whitespace().next().is_some_and(|word| word.eq_ignore_ascii_case(scheme))
+            })
+        };
+        offers("Digest") && !offers("Basic")
+    }
+
     pub fn success(self) -> Result<Self> {
         if (200..300).contains(&self.status) {
             Ok(self)
@@ -186,11 +210,15 @@ impl Reply {
                 (ErrorKind::Invalid, "The item is too large for it.")
             }
             (507, _) => (ErrorKind::Denied, "The account is full. Free some space there."),
+            (403, None) if memchr::memmem::find(&self.body, b"trashbin").is_some() => {
+                (ErrorKind::Conflict, "Its trash bin holds an earlier copy. Empty that there, then retry.")
+            }
             (403, None | Some("need-privileges")) => {
                 (ErrorKind::Denied, "Check this account's rights there.")
             }
             (404 | 410, _) => (ErrorKind::NotFound, "It is not there any more. Look it up again."),
             (409, _) => (ErrorKind::Conflict, "Read it again, then retry."),
+            (501, _) => (ErrorKind::Invalid, "It does not accept this request."),
             (500.., _) if self.is_write => (ErrorKind::OutcomeUnknown, CHECK_FIRST),
             (502 | 504, _) => (ErrorKind::Unavailable, "Try again later."),
             _ => (ErrorKind::Invalid, "It does not accept this request."),
@@ -212,6 +240,7 @@ const CHECK_FIRST: &str = "The change may or may not have been made. Check befor
 enum Failure {
     /// Nothing was sent.
     NotConnected(ureq::Error),
+    Untrusted(ureq::Error),
     Broken(ureq::Error),
     TimedOut,
     TooLarge,
@@ -220,6 +249,7 @@ enum Failure {
 impl From<ureq::Error> for Failure {
     fn from(cause: ureq::Error) -> Self {
         match cause {
+            _ if net::is_untrusted(&cause) => Failure::Untrusted(cause),
             _ if net::never_connected(&cause) => Failure::NotConnected(cause),
             ureq::Error::Timeout(_) => Failure::TimedOut,
             _ => Failure::Broken(cause),
@@ -241,6 +271,12 @@ impl Failure {
                     "Cannot reach {host}: {cause}. Check the server and the network."
                 ))
                 .with_code(errno);
+            }
+            Failure::Untrusted(cause) => {
+                return Error::unavailable(format!(
+                    "{host} was sent nothing: {cause}. {}",
+                    net::TRUST_ADVICE
+                ));
             }
             Failure::Broken(cause) => {
                 (ErrorKind::Unavailable, format!("The connection to {host} failed: {cause}."))

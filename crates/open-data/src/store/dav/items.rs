@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use homeport_core::{Error, ErrorKind, OrLog, Result};
 use url::Url;
 
+use super::card_versions;
 use super::client::Client;
-use super::home::{Home, last_segment, propfind};
+use super::home::{Home, propfind};
+use super::names::last_segment;
 use super::xml::{self, Response};
 use crate::store::{Address, Resource, Version, lines};
 
@@ -52,7 +54,7 @@ impl RemoteCollection<'_> {
         for names in names.chunks(BATCH) {
             // One item that is huge, or not fit for XML, spoils a whole batch.
             let batch = self
-                .unless_refused(self.multiget(names), "fetching a batch of DAV items")?
+                .unless_refused(self.as_stored(names), "fetching a batch of DAV items")?
                 .unwrap_or_default();
             let batch: HashMap<_, _> = batch.iter().map(|found| (last_segment(&found.href), found)).collect();
             for name in names {
@@ -111,11 +113,31 @@ impl RemoteCollection<'_> {
         is_item.then_some((name, Some(version).filter(|_| found.status != Some(404))))
     }
 
+    /// Of two answers for one item, the later holds.
+    fn as_stored(&self, names: &[&str]) -> Result<Vec<Response>> {
+        let mut found = self.multiget(
+            names,
+            self.home.either(&["c:calendar-data"][..], &[card_versions::DATA, card_versions::SIZE]),
+        )?;
+        let doubtful: Vec<_> = found
+            .iter()
+            .filter(|it| card_versions::may_be_converted(it))
+            .map(|it| last_segment(&it.href))
+            .collect();
+        if !doubtful.is_empty() {
+            let names: Vec<_> = doubtful.iter().map(String::as_str).collect();
+            let again = self.multiget(&names, &[card_versions::DATA_AS_VERSION_4, card_versions::SIZE]);
+            let again = self.unless_refused(again, "fetching cards as vCard 4")?.unwrap_or_default();
+            found.extend(again.into_iter().filter(card_versions::has_stored_size));
+        }
+        Ok(found)
+    }
+
     /// Preferred even for one item, since a proxy that compresses a GET also alters its ETag.
-    fn multiget(&self, names: &[&str]) -> Result<Vec<Response>> {
+    fn multiget(&self, names: &[&str], data: &[&str]) -> Result<Vec<Response>> {
         let hrefs =
             names.iter().map(|name| xml::element("d:href", self.home.url_of(&[self.id, name]).path()));
-        let wanted = xml::properties(&["d:getetag", self.data()]) + &hrefs.collect::<String>();
+        let wanted = xml::properties(&[&["d:getetag"], data].concat()) + &hrefs.collect::<String>();
         let body = xml::request(self.home.either("c:calendar-multiget", "r:addressbook-multiget"), &wanted);
         Ok(xml::multistatus(self.client.xml("REPORT", &self.url(), "1", &body)?)?.responses)
     }
@@ -130,7 +152,7 @@ impl RemoteCollection<'_> {
     }
 
     fn data(&self) -> &'static str {
-        self.home.either("c:calendar-data", "r:address-data")
+        self.home.either("c:calendar-data", card_versions::DATA)
     }
 
     /// XML turns CRLF into LF, so every body is brought back to the standard's form.

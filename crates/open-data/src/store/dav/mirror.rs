@@ -20,6 +20,8 @@ const FRESH: Duration = Duration::from_secs(1);
 const USABLE: Duration = Duration::from_secs(3);
 /// How long reads wait for a check before they take the copy and say how old it is.
 const TIMEOUT: Duration = Duration::from_secs(5);
+/// How often a collection is listed in full, since a server may take a token from before a restore for a current one.
+const WHOLE_LISTING_INTERVAL: Duration = Duration::from_secs(600);
 
 pub struct Mirror {
     pub client: Client,
@@ -57,6 +59,7 @@ struct Known {
     max_resource_bytes: Option<usize>,
     tag: Option<String>,
     token: Option<String>,
+    listed_whole: Option<Timestamp>,
     versions: HashMap<String, Version>,
     /// Items that changed after `token` was issued, and so are fetched again by the next check. If one were changed
     /// back, a server whose tokens are digests of the content would not report it.
@@ -80,6 +83,10 @@ impl Mirror {
 
     pub fn remote<'a>(&'a self, id: &'a str) -> Result<RemoteCollection<'a>> {
         Ok(RemoteCollection { client: &self.client, home: self.home()?, id })
+    }
+
+    pub fn has_collection(&self, id: &str) -> bool {
+        self.state.lock().collections.contains_key(id)
     }
 
     pub fn max_resource_bytes(&self, collection_id: &str) -> Option<usize> {
@@ -179,17 +186,27 @@ impl Mirror {
     /// the failure of the whole check, which every caller is shown.
     fn check_collection(&self, listed: &Listed) -> Result<Option<Error>> {
         let (id, remote) = (&listed.collection.id, self.remote(&listed.collection.id)?);
-        let token = match &self.state.lock().collections[id] {
+        if listed.is_only_a_link {
+            return Ok(Some(Error::absent(
+                "It is a subscription, and the server does not serve its events.",
+            )));
+        }
+        let (token, tag) = match &self.state.lock().collections[id] {
+            known if age(known.listed_whole) > WHOLE_LISTING_INTERVAL => (None, None),
             known if listed.tag.is_some() && known.tag == listed.tag && known.unconfirmed.is_empty() => {
                 return Ok(None);
             }
-            known => known.token.clone(),
+            known => (known.token.clone(), known.tag.clone()),
         };
         let mut members = if listed.has_sync_tokens {
             remote.members_since(token.as_deref())?
         } else {
             remote.members()?
         };
+        if !members.is_whole && members.versions.is_empty() && tag != listed.tag {
+            // Sabre answers so for a calendar that was deleted and made again.
+            members = remote.members_since(None)?;
+        }
         {
             let Known { versions: held, unconfirmed, .. } = &self.state.lock().collections[id];
             for name in unconfirmed.iter().filter(|_| !members.is_whole) {
@@ -208,7 +225,7 @@ impl Mirror {
         let fetched = remote.fetch(&changed)?;
 
         let mut state = self.state.lock();
-        let mut unread_item = None;
+        let mut unread = Vec::new();
         for (name, answer) in
             changed.into_iter().zip(fetched).chain(gone.into_iter().map(|name| (name, Ok(None))))
         {
@@ -216,9 +233,17 @@ impl Mirror {
             match answer {
                 _ if state.own_writes.contains(&address) => {}
                 Ok(resource) => state.record(address, resource),
-                Err(error) => unread_item = Some(error.context(name)),
+                Err(error) => unread.push(error.context(name)),
             }
         }
+        let more = unread.len().saturating_sub(1);
+        let unread_item = unread.into_iter().next().map(|first| match more {
+            0 => first,
+            more => {
+                let message = format!("{first} {more} more items cannot be read.");
+                first.reworded(message)
+            }
+        });
         let is_overtaken = state.own_writes.iter().any(|address| address.collection_id == *id);
         let Some(known) = state.collections.get_mut(id) else { return Ok(unread_item) };
         if unread_item.is_some() || (is_overtaken && members.is_whole) {
@@ -226,6 +251,9 @@ impl Mirror {
         } else if !is_overtaken {
             (known.tag, known.token) = (listed.tag.clone(), members.token);
             known.unconfirmed = HashSet::new();
+            if members.is_whole {
+                known.listed_whole = Some(Timestamp::now());
+            }
         }
         Ok(unread_item)
     }
@@ -267,10 +295,19 @@ impl State {
             let known = earlier.remove(&collection.id);
             self.has_new_collections |= known.as_ref().is_none_or(|known| known.collection != *collection);
             let (collection, max_resource_bytes) = (collection.clone(), *max_resource_bytes);
-            let (tag, token, versions, unconfirmed, problem) = Default::default();
+            let (tag, token, listed_whole, versions, unconfirmed, problem) = Default::default();
             let known = match known {
                 Some(known) => Known { collection, max_resource_bytes, ..known },
-                None => Known { collection, max_resource_bytes, tag, token, versions, unconfirmed, problem },
+                None => Known {
+                    collection,
+                    max_resource_bytes,
+                    tag,
+                    token,
+                    listed_whole,
+                    versions,
+                    unconfirmed,
+                    problem,
+                },
             };
             self.collections.insert(known.collection.id.clone(), known);
         }

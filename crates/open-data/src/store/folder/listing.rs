@@ -77,6 +77,8 @@ impl Folder {
             made_at: modified(&path.join(HOLDS)),
             purpose: Purpose::Unstated,
             single_file: None,
+            is_foreign: false,
+            is_transparent: false,
             sends_invitations: false,
             owner_addresses: self.owner_of(id, title),
         }

@@ -1,0 +1,94 @@
+//! Writing items with attendees on a server that mails them: moving one, and restoring one.
+
+use homeport_core::Result;
+use homeport_core::journal::Journal;
+
+use super::undo::Key;
+use super::{Format, Library};
+use crate::store::{Address, Move, StoredCollection, changed_meanwhile, lines};
+
+/// The states of a [`Key::Move`]. They say only where the item is, since moving it back loses no later edit.
+const AT_SOURCE: &[u8] = b"source";
+const AT_DESTINATION: &[u8] = b"destination";
+
+impl<F: Format> Library<F> {
+    /// How to move this item, if a copy and a deletion would be mailed.
+    pub(super) fn mover_for(&self, home: &StoredCollection, text: &[u8]) -> Option<&dyn Move> {
+        self.store.mover().filter(|_| home.sends_invitations && has_attendees(text))
+    }
+
+    pub(super) fn move_state(&self, from: &Address, to: &Address) -> Result<Option<Vec<u8>>> {
+        Ok(match (self.store.get(from)?, self.store.get(to)?) {
+            (Some(_), None) => Some(AT_SOURCE.into()),
+            (None, Some(_)) => Some(AT_DESTINATION.into()),
+            _ => None,
+        })
+    }
+
+    pub(super) fn move_item(&self, from: &Address, to: &Address, journal: &mut dyn Journal) -> Result<()> {
+        self.restore_move(from, to, Some(AT_DESTINATION), journal)
+    }
+
+    pub(super) fn restore_move(
+        &self,
+        from: &Address,
+        to: &Address,
+        wanted: Option<&[u8]>,
+        journal: &mut dyn Journal,
+    ) -> Result<()> {
+        let (before, here, there) = match wanted {
+            Some(AT_SOURCE) => (AT_DESTINATION, to, from),
+            _ => (AT_SOURCE, from, to),
+        };
+        let (mover, found) = self.store.mover().zip(self.store.get(here)?).ok_or_else(changed_meanwhile)?;
+        self.writable_collection(&there.collection_id)?;
+        let key = Key::moved(from, to).to_string();
+        journal.begin(&key, Some(before), wanted)?;
+        mover.move_to(&found, there)?;
+        journal.finish(&key, wanted)
+    }
+
+    /// Attendees ignore a meeting whose SEQUENCE is lower than the last that they were sent (RFC 5546, 2.1.5).
+    /// `current` is empty if the meeting was deleted, and then a cancellation has used the next number.
+    pub(super) fn with_later_sequence(
+        &self,
+        address: &Address,
+        current: &[u8],
+        restored: Vec<u8>,
+    ) -> Result<Vec<u8>> {
+        let index = self.current(false)?;
+        let is_organised_here = index.collections.get(&address.collection_id).is_some_and(|collection| {
+            // A quoted parameter before the address may hold a colon.
+            let is_owner = |organizer: String| {
+                collection
+                    .owner_addresses
+                    .iter()
+                    .any(|own| organizer.to_lowercase().ends_with(&format!("mailto:{own}")))
+            };
+            collection.sends_invitations
+                && lines::each(&restored).filter_map(|line| lines::value_of(line, "ORGANIZER")).any(is_owner)
+        });
+        let (own, content) = (highest_sequence(&restored), self.store.content());
+        let sent = if current.is_empty() { own.saturating_add(1) } else { highest_sequence(current) };
+        if !is_organised_here || !has_attendees(&restored) || sent <= own {
+            return Ok(restored);
+        }
+        let sequence = format!("SEQUENCE:{}\r\n", sent.saturating_add(1));
+        let renumbered = lines::each(&restored)
+            .filter(|line| lines::value_of(line, "SEQUENCE").is_none())
+            .flat_map(|line| {
+                let begins_part = lines::value_of(line, "BEGIN")
+                    .is_some_and(|kind| kind.eq_ignore_ascii_case(content.component()));
+                [line, if begins_part { sequence.as_bytes() } else { &[] }]
+            });
+        Ok(renumbered.flatten().copied().collect())
+    }
+}
+
+fn has_attendees(text: &[u8]) -> bool {
+    lines::each(text).any(|line| lines::value_of(line, "ATTENDEE").is_some())
+}
+
+fn highest_sequence(text: &[u8]) -> u32 {
+    lines::each(text).filter_map(|line| lines::value_of(line, "SEQUENCE")?.parse().ok()).max().unwrap_or(0)
+}
