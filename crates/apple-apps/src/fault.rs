@@ -2,7 +2,7 @@
 //!
 //! macOS words its errors in the user's language and may quote private titles, so only numbers cross over.
 
-use homeport_core::Error;
+use homeport_core::{Error, ErrorKind};
 
 use crate::access::{Authorization, Permission};
 
@@ -85,6 +85,16 @@ impl Fault {
         };
         error.with_code(code)
     }
+}
+
+/// Whether an account, such as Google's, takes no new calendar or list from apps.
+pub(crate) fn is_refused_by_account(error: &Error) -> bool {
+    error.kind() == ErrorKind::Denied && matches!(error.code(), Some(14 | 17 | 24 | 25))
+}
+
+/// Whether Reminders refused a move, as it does into or out of any shared list.
+pub(crate) fn is_refused_move(error: &Error) -> bool {
+    error.kind() == ErrorKind::Denied && error.code() == Some(-3002)
 }
 
 fn known_error(domain: &str, code: i64) -> Option<Error> {

@@ -18,7 +18,7 @@ use crate::cache::Expiring;
 use crate::components::{Components, zone_or};
 use crate::event_kit::store::{COLLECTION_KEY, Store};
 use crate::event_kit::{Entity, EventKit, ReminderSetter, StoredReminder, alarms, rules};
-use crate::{Changes, state};
+use crate::{Changes, fault, state};
 
 const REMINDER_KEY: &str = "reminder:";
 const UNSEEN: &str =
@@ -107,7 +107,30 @@ impl AppleReminders {
             return Ok(wanted.clone());
         }
         state::begin(journal, &key(id), before, Some(wanted))?;
-        self.finish_saving(before, wanted, journal)
+        match (self.finish_saving(before, wanted, journal), before) {
+            (Err(error), Some(before))
+                if fault::is_refused_move(&error) && before.item.calendar_id != wanted.item.calendar_id =>
+            {
+                self.move_by_copying(before, wanted, journal)
+            }
+            (saved, _) => saved,
+        }
+    }
+
+    /// The original goes only once the copy is known to be whole.
+    fn move_by_copying(
+        &self,
+        before: &StoredReminder,
+        wanted: &StoredReminder,
+        journal: &mut dyn Journal,
+    ) -> Result<StoredReminder> {
+        let copy = self.save(&state::unsaved_id(), None, wanted, journal)?;
+        // Completing a repeating one has moved it on.
+        if !wanted.is_completed || wanted.item.rules.is_empty() {
+            expect_kept(&copy, &StoredReminder::default(), wanted, &self.store.mac_zone()?)?;
+        }
+        journal.cannot_restore(&format!("{UNSEEN}: the reminder was moved by copying it, and has a new id"));
+        self.remove(before.clone(), journal).map(|()| copy)
     }
 
     fn finish_saving(

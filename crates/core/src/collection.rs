@@ -73,7 +73,7 @@ pub enum CollectionKind {
 pub trait Collections: Source + Restore {
     fn collections(&self) -> Result<Listing<Vec<Collection>>>;
 
-    /// Joins the default collection's account.
+    /// Joins the default collection's account or, if that takes none, another.
     fn create_collection(
         &self,
         title: &str,

@@ -27,7 +27,7 @@ fn it_passes_beside_a_library_and_leaves_that_as_it_was() {
     }
     let before = home.files("library");
     let (passed, report) = selftest(&home);
-    assert!(passed && report.contains("30 passed, 0 failed"), "{report}");
+    assert!(passed && report.contains("32 passed, 0 failed"), "{report}");
     assert!(before == home.files("library"));
 }
 

@@ -101,6 +101,15 @@ impl Series {
         (!after.slots.is_empty()).then_some(after)
     }
 
+    /// Whether a change to later occurrences left those before them alone.
+    pub fn keeps_the_past(before: Option<&Self>, after: Option<&Self>, target: Target) -> bool {
+        let past = before
+            .filter(|_| matches!(target, Target::ThisAndFuture(_)))
+            .and_then(|it| it.after_removal(target));
+        let kept: HashSet<&Moment> = after.iter().flat_map(|after| &after.slots).collect();
+        past.iter().flat_map(|past| &past.slots).all(|slot| kept.contains(slot))
+    }
+
     fn in_slot(&self, slot: Moment) -> Details {
         let edited = self.edited.iter().find(|(other, _)| *other == slot);
         edited.map_or_else(|| self.first.in_slot(slot), |(_, details)| details.clone())

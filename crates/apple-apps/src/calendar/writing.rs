@@ -2,6 +2,7 @@
 
 use homeport_core::calendar::{EventPatch, NewEvent, Target};
 use homeport_core::journal::Journal;
+use homeport_core::source::Edit;
 use homeport_core::time::Window;
 use homeport_core::{Error, Result};
 use jiff::tz::TimeZone;
@@ -91,6 +92,10 @@ impl Editor<'_> {
         }
         let key = Key::new(id, target);
         let before = self.series(&key)?;
+        let has_a_past = before.as_ref().is_some_and(|before| before.after_removal(target).is_some());
+        if matches!(target, Target::ThisAndFuture(_)) && has_a_past && patch.recurrence == Edit::Clear {
+            return self.end_with(id, target, &save_target.event, &wanted, journal);
+        }
         let intended = before.as_ref().map(|before| before.after_edit(target, &wanted));
         state::begin(journal, &key.text(), before.as_ref(), intended.as_ref())?;
         let stored = self.save(Some((&save_target, &current)), &wanted)?;
@@ -105,8 +110,32 @@ impl Editor<'_> {
         {
             state::record_new(journal, &successor.text(), &split_off)?;
         }
+        if matches!(target, Target::ThisAndFuture(_)) {
+            expect_past_kept(before.as_ref(), self.series(&key)?.as_ref(), target)?;
+        }
         Details::of(&stored, &self.mac_zone).expect_kept(&current, &wanted)?;
         Ok(stored)
+    }
+
+    /// Makes an occurrence the last, as an event of its own. Were its rule cleared instead, EventKit would clear that
+    /// of the whole series and leave only the very first occurrence.
+    fn end_with(
+        &self,
+        id: &str,
+        target: Target,
+        last: &StoredEvent,
+        wanted: &Details,
+        journal: &mut dyn Journal,
+    ) -> Result<StoredEvent> {
+        if !last.attendees.is_empty() {
+            return Err(Error::invalid(
+                "macOS does not let other apps carry attendees over to a single event. To end the series, delete the \
+                 next occurrence with span futureEvents.",
+            ));
+        }
+        let single = self.add(wanted, journal)?;
+        Details::of(&single, &self.mac_zone).expect_kept(&Details::blank(), wanted)?;
+        self.delete(id, target, journal).map(|()| single)
     }
 
     pub fn delete(&self, id: &str, target: Target, journal: &mut dyn Journal) -> Result<()> {
@@ -128,7 +157,8 @@ impl Editor<'_> {
         if matches!(target, Target::This(_)) {
             journal.cannot_restore("its place in the series: an undo brings it back as an event of its own");
         }
-        state::finish(journal, &key.text(), after.as_ref())
+        state::finish(journal, &key.text(), after.as_ref())?;
+        expect_past_kept(before.as_ref(), after.as_ref(), target)
     }
 
     /// Saves what differs between an event's details and `wanted`, or makes a new event.
@@ -185,5 +215,14 @@ impl Editor<'_> {
 impl SaveTarget {
     fn is_occurrence(&self) -> bool {
         matches!(self.address, Address::Occurrence { .. })
+    }
+}
+
+fn expect_past_kept(before: Option<&Series>, after: Option<&Series>, target: Target) -> Result<()> {
+    match Series::keeps_the_past(before, after, target) {
+        true => Ok(()),
+        false => Err(Error::unavailable(
+            "Calendar changed the earlier occurrences too, so the change was taken back. Make it in Calendar.",
+        )),
     }
 }

@@ -1,6 +1,6 @@
 //! An event store behind its permission and deadline, and its calendars or lists.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ use super::{Entity, EventKit, Item, StoredCalendar, case};
 use crate::access::{Access, Permission, Privacy};
 use crate::cache::Expiring;
 use crate::components::zone_or;
-use crate::fault::{Effect, SAVES};
+use crate::fault::{self, Effect, SAVES};
 use crate::worker::Worker;
 use crate::{Changes, Fault, Outcome, state};
 
@@ -122,16 +122,26 @@ impl Store {
         color: Option<&str>,
         journal: &mut dyn Journal,
     ) -> Result<Collection> {
-        let calendars = self.stored_calendars()?;
-        let first = calendars.iter().min_by_key(|calendar| default_order(calendar));
-        let Some(sibling) = first.filter(|calendar| calendar.allows_modifications) else {
-            let app = self.permission.app();
-            return Err(Error::unavailable(format!("{app} has no account to add to. Set one up in {app}.")));
-        };
+        let mut siblings = self.stored_calendars()?;
+        siblings.retain(|calendar| calendar.allows_modifications);
+        // After the default's account come iCloud and the Mac's own, which always take new ones.
+        let is_apples =
+            |calendar: &StoredCalendar| calendar.source_title == "iCloud" || calendar.source_type == 0;
+        siblings.sort_by_key(|calendar| (!calendar.is_default, !is_apples(calendar)));
+        let mut seen = HashSet::new();
+        siblings.retain(|calendar| seen.insert(calendar.source_id.clone()));
         let rgb = |color: &str| u32::from_str_radix(color.trim_start_matches('#'), 16).ok();
         let color = color.and_then(rgb).map(|rgb| [16, 8, 0].map(|shift| (rgb >> shift) as u8));
-        let wanted = CollectionState { source_id: sibling.source_id.clone(), title: title.to_owned(), color };
-        self.add(&state::unsaved_id(), wanted, journal)
+        let app = self.permission.app();
+        let mut refusal = Error::unavailable(format!("{app} has no account to add to. Set one up in {app}."));
+        for sibling in siblings {
+            let wanted = CollectionState { source_id: sibling.source_id, title: title.to_owned(), color };
+            match self.add(&state::unsaved_id(), wanted, journal) {
+                Err(error) if fault::is_refused_by_account(&error) => refusal = error,
+                outcome => return outcome,
+            }
+        }
+        Err(refusal)
     }
 
     pub fn rename_collection(&self, id: &str, title: &str, journal: &mut dyn Journal) -> Result<Collection> {

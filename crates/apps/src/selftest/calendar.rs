@@ -15,6 +15,7 @@ pub const CHECKS: &[Check] = &[
     ("moves one occurrence", moves_one_occurrence),
     ("deletes one occurrence, then all later ones", deletes_parts_of_a_series),
     ("splits a series, and undoes that", splits_a_series),
+    ("ends a series part way, and keeps its past", ends_a_series),
     ("changes the rule and alarms of a whole series", changes_a_whole_series),
     ("moves an event to another calendar", moves_between_calendars),
     ("finds free time and overlaps", finds_free_time),
@@ -126,6 +127,15 @@ fn splits_a_series(scratch: &Scratch<'_>) -> Checked {
     )?;
     scratch.undo(&split)?;
     evenings_are(scratch, "Swim", &[0, 7, 14, 21, 28])
+}
+
+fn ends_a_series(scratch: &Scratch<'_>) -> Checked {
+    let id = weekly(scratch, "Fencing")?;
+    let end = json!({ "id": id, "occurrenceDate": scratch.date(14), "span": "futureEvents", "clearRecurrence": true });
+    let ended = scratch.call("calendar_update_event", end)?;
+    evenings_are(scratch, "Fencing", &[0, 7, 14])?;
+    scratch.undo(&ended)?;
+    evenings_are(scratch, "Fencing", &[0, 7, 14, 21, 28])
 }
 
 fn changes_a_whole_series(scratch: &Scratch<'_>) -> Checked {

@@ -14,6 +14,7 @@ pub const CHECKS: &[Check] = &[
     ("keeps a repeating reminder open, due next time", advances_a_series),
     ("undoes bulk writes as one change each", undoes_bulk_writes),
     ("renames a list", renames_a_list),
+    ("moves a reminder to another list, and undoes that", moves_between_lists),
     ("merges lists, and undoes that", merges_lists),
     ("brings back a deleted list", restores_a_list),
 ];
@@ -91,46 +92,49 @@ fn undoes_bulk_writes(scratch: &Scratch<'_>) -> Checked {
     priorities_are(&[])
 }
 
+/// The later checks use this list too, since Nextcloud allows only ten new ones an hour.
 fn renames_a_list(scratch: &Scratch<'_>) -> Checked {
-    let (old, new) = (list_holding(scratch, "old", "Oil the gate")?, scratch.titled("new"));
-    scratch.call("reminders_lists", json!({ "action": "rename", "list": old, "name": new }))?;
-    titles_are(scratch, &new, &["Oil the gate"])
+    let (old, other) = (scratch.titled("old"), scratch.titled("other"));
+    new_list(scratch, &old)?;
+    scratch.call("reminders_create", json!({ "list": old, "title": "Oil the gate" }))?;
+    scratch.call("reminders_lists", json!({ "action": "rename", "list": old, "name": other }))?;
+    titles_are(scratch, &other, &["Oil the gate"])
+}
+
+fn moves_between_lists(scratch: &Scratch<'_>) -> Checked {
+    let (id, other) =
+        (create(scratch, json!({ "title": "Buy nails", "notes": "Brass" }))?, scratch.titled("other"));
+    let moved = scratch.call("reminders_update", json!({ "id": id, "list": other }))?;
+    has(&moved["updated"], &json!({ "list": other, "notes": "Brass" }))?;
+    titles_are(scratch, &other, &["Buy nails", "Oil the gate"])?;
+    same("titles left", column(&found(scratch, "nails")?, "title"), [""; 0])?;
+    scratch.undo(&moved)?;
+    same("titles back", column(&found(scratch, "nails")?, "title"), ["Buy nails"])
 }
 
 fn merges_lists(scratch: &Scratch<'_>) -> Checked {
-    let (from, into) =
-        (list_holding(scratch, "from", "Buy nails")?, list_holding(scratch, "into", "Buy paint")?);
-    let merged = scratch.call(
-        "reminders_lists",
-        json!({ "action": "merge", "from": from, "into": into, "confirmMerge": true }),
-    )?;
-    titles_are(scratch, &into, &["Buy nails", "Buy paint"])?;
-    scratch.refuses("reminders_query", json!({ "list": from }))?;
+    let other = scratch.titled("other");
+    let merge = json!({ "action": "merge", "from": other, "into": scratch.name, "confirmMerge": true });
+    let merged = scratch.call("reminders_lists", merge)?;
+    same("titles merged", column(&found(scratch, "gate")?, "title"), ["Oil the gate"])?;
+    scratch.refuses("reminders_query", json!({ "list": other }))?;
     scratch.undo(&merged)?;
-    titles_are(scratch, &from, &["Buy nails"])?;
-    titles_are(scratch, &into, &["Buy paint"])
+    same("titles left", column(&found(scratch, "gate")?, "title"), [""; 0])?;
+    titles_are(scratch, &other, &["Oil the gate"])
 }
 
 fn restores_a_list(scratch: &Scratch<'_>) -> Checked {
-    let list = list_holding(scratch, "deleted", "Mend the net")?;
-    let deleted = scratch
-        .call("reminders_lists", json!({ "action": "delete", "list": list, "confirmDelete": true }))?;
-    scratch.refuses("reminders_query", json!({ "list": list }))?;
+    let other = scratch.titled("other");
+    let delete = json!({ "action": "delete", "list": other, "confirmDelete": true });
+    let deleted = scratch.call("reminders_lists", delete)?;
+    scratch.refuses("reminders_query", json!({ "list": other }))?;
     scratch.undo(&deleted)?;
-    titles_are(scratch, &list, &["Mend the net"])
+    titles_are(scratch, &other, &["Oil the gate"])
 }
 
 fn new_list(scratch: &Scratch<'_>, name: &str) -> Checked {
     let result = scratch.call("reminders_lists", json!({ "action": "create", "name": name }))?;
     has(&result["created"], &json!({ "title": name, "allowsModify": true }))
-}
-
-/// Returns the list's title.
-fn list_holding(scratch: &Scratch<'_>, suffix: &str, reminder: &str) -> Checked<String> {
-    let list = scratch.titled(suffix);
-    new_list(scratch, &list)?;
-    scratch.call("reminders_create", json!({ "list": list, "title": reminder }))?;
-    Ok(list)
 }
 
 /// Returns the id.

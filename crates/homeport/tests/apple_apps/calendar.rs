@@ -1,11 +1,12 @@
 //! Calendar over EventKit.
 
-use homeport_apple_apps::event_kit::StoredParticipant;
+use homeport_apple_apps::event_kit::{Entity, StoredCalendar, StoredParticipant};
 use homeport_gate::Answer;
 use jiff::ToSpan;
 use jiff::civil::date;
 use serde_json::{Value, json};
 
+use crate::apple_apps::fakes::event_kit::calendar;
 use crate::apple_apps::{Mac, column};
 
 impl Mac {
@@ -219,4 +220,47 @@ fn a_calendar_without_a_title_is_marked_and_the_default_ranks_first() {
         listed.items.iter().map(|it| (&*it.id, it.default_rank, it.is_title_unreadable)).collect();
     assert_eq!(facts, [("feed", 2, false), ("blank", 1, true), ("home", 0, false)]);
     assert_eq!(listed.warnings.iter().map(|it| it.place.as_deref()).collect::<Vec<_>>(), [Some("blank")]);
+}
+
+#[test]
+fn ending_a_series_part_way_keeps_its_past() {
+    for (day, left) in [("2027-03-16", &[2, 9, 16][..]), ("2027-03-09", &[2, 9]), ("2027-03-02", &[2])] {
+        let mac = Mac::new();
+        let id = mac.pottery(json!({"frequency": "weekly"}));
+        let end = json!({"id": id, "occurrenceDate": day, "span": "futureEvents", "clearRecurrence": true, "title": "Last"});
+        let ended = mac.call("calendar_update_event", end);
+        assert_eq!(
+            (&ended["updated"]["title"], &ended["updated"]["recurrence"]),
+            (&json!("Last"), &Value::Null)
+        );
+        assert_eq!(mac.days_in_march(), left);
+        assert_eq!(mac.events(day, day)[0]["title"], "Last");
+        mac.undo(&ended);
+        assert_eq!(column(&mac.events("2027-03-01", "2027-03-31"), "title"), Value::from(["Pottery"; 5]));
+    }
+}
+
+#[test]
+fn a_change_to_later_occurrences_that_erases_the_earlier_ones_is_taken_back() {
+    let mac = Mac::new();
+    let id = mac.pottery(json!({"frequency": "weekly"}));
+    mac.calendars.lock().never_splits = true;
+    let later = json!({"id": id, "occurrenceDate": "2027-03-16", "span": "futureEvents", "title": "Glazing"});
+    assert!(mac.refusal("calendar_update_event", later).contains("earlier occurrences too"));
+    assert_eq!(mac.days_in_march(), [2, 9, 16, 23, 30]);
+}
+
+#[test]
+fn a_new_calendar_goes_to_icloud_when_the_default_account_takes_none() {
+    let mac = Mac::new();
+    let create = json!({"action": "create", "name": "Trips"});
+    mac.calendars.lock().calendars[0].1.source_id = "google".to_owned();
+    assert!(mac.refusal("calendar_calendars", create.clone()).contains("does not let apps add"));
+    let work =
+        StoredCalendar { source_id: "work".into(), source_title: "Work".into(), ..calendar("w", "Work") };
+    mac.calendars.lock().calendars.extend([work, calendar("family", "Family")].map(|it| (Entity::Event, it)));
+    let created = mac.call("calendar_calendars", create);
+    assert_eq!(mac.calendars.lock().calendars.last().unwrap().1.source_id, "icloud");
+    mac.undo(&created);
+    assert_eq!(mac.calendars.lock().calendars.len(), 4);
 }

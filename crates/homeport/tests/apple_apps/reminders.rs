@@ -74,3 +74,31 @@ fn a_list_that_also_holds_events_is_not_deleted() {
     assert!(refusal.contains("both events and reminders"), "{refusal}");
     assert_eq!(mac.calendars.lock().reminders.len(), 1);
 }
+
+#[test]
+fn a_reminder_moves_into_a_shared_list_as_a_copy_and_comes_back_with_one_undo() {
+    let mac = Mac::new();
+    let shared =
+        mac.call("reminders_lists", json!({"action": "create", "name": "Groceries"}))["created"]["id"].take();
+    mac.calendars.lock().shared_lists.push(shared.as_str().unwrap().to_owned());
+    let milk = json!({"title": "Milk", "notes": "Oat", "due": "2027-03-04T09:00", "priority": "high"});
+    let mut before = mac.call("reminders_create", milk)["created"].take();
+    let only = || {
+        let found = mac.call("reminders_query", json!({}));
+        assert_eq!(found["total"], 1);
+        found["reminders"][0].clone()
+    };
+    let moved = mac.call("reminders_update", json!({"id": before["id"], "list": "Groceries"}));
+    assert!(moved["undoCannotRestore"][0].as_str().unwrap().contains("moved by copying"), "{moved}");
+    assert_eq!((&only()["id"], &only()["list"]), (&moved["updated"]["id"], &json!("Groceries")));
+    for key in ["title", "notes", "due", "priority", "alarms"] {
+        assert_eq!(only()[key], before[key]);
+    }
+    mac.undo(&moved);
+    before["id"] = only()["id"].take();
+    assert_eq!(only(), before);
+
+    let merge = json!({"action": "merge", "from": "Inbox", "into": "Groceries", "confirmMerge": true});
+    assert_eq!(mac.call("reminders_lists", merge)["moved"], 1);
+    assert_eq!(only()["list"], "Groceries");
+}

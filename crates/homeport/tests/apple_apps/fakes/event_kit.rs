@@ -27,6 +27,10 @@ pub struct Calendars {
     pub keeps_one_alarm: bool,
     /// Removals return NO without an error.
     pub ignores_removals: bool,
+    /// A change to later occurrences reaches the whole series.
+    pub never_splits: bool,
+    /// The ids of the lists that are shared with other people.
+    pub shared_lists: Vec<String>,
 }
 
 impl Calendars {
@@ -46,6 +50,8 @@ impl Calendars {
             delivers_nil: false,
             keeps_one_alarm: false,
             ignores_removals: false,
+            never_splits: false,
+            shared_lists: Vec::new(),
         }
     }
 
@@ -172,12 +178,20 @@ impl EventKit for Fake<Calendars> {
             .collect())
     }
 
-    fn add_calendar(&self, entity: Entity, _: &str, title: &str, color: Option<[u8; 3]>) -> Outcome<String> {
+    fn add_calendar(
+        &self,
+        entity: Entity,
+        source_id: &str,
+        title: &str,
+        color: Option<[u8; 3]>,
+    ) -> Outcome<String> {
         let mut store = self.lock();
+        if source_id == "google" {
+            return Err(Fault::Code("EKErrorDomain".to_owned(), 17));
+        }
         let id = store.new_id();
-        store
-            .calendars
-            .push((entity, StoredCalendar { color: color.or(Some([0, 122, 255])), ..calendar(&id, title) }));
+        let (source_id, color) = (source_id.to_owned(), color.or(Some([0, 122, 255])));
+        store.calendars.push((entity, StoredCalendar { source_id, color, ..calendar(&id, title) }));
         Ok(id)
     }
 
@@ -257,6 +271,14 @@ impl EventKit for Fake<Calendars> {
             store.series[index].rebase(event.clone(), &store.zone);
             return Ok(event);
         }
+        if event.item.rules.is_empty() || store.never_splits {
+            // EventKit edits the series itself. Without a rule, only its first date is left.
+            if event.item.rules.is_empty() {
+                (event.start, event.end) = (old.first.start, old.first.end);
+            }
+            store.series[index] = Series { first: event.clone(), exceptions: Default::default() };
+            return Ok(event);
+        }
         let earlier = store.truncate(index, slot);
         event.id = store.new_id();
         if event.item.rules.first().map(|rule| rule.count) == Some(old.first.item.rules[0].count) {
@@ -304,6 +326,7 @@ impl EventKit for Fake<Calendars> {
     fn save_reminder(&self, id: Option<&str>, setters: &[ReminderSetter]) -> Outcome<String> {
         let found = id.map(|id| self.reminder(id)?.ok_or(Fault::Gone)).transpose()?;
         let mut store = self.lock();
+        let former_list = found.as_ref().map(|found| found.item.calendar_id.clone());
         let mut reminder =
             found.unwrap_or_else(|| StoredReminder { id: store.new_id(), ..Default::default() });
         for setter in setters {
@@ -317,6 +340,11 @@ impl EventKit for Fake<Calendars> {
                 }
                 ReminderSetter::CompletionDate(instant) => reminder.completion_date = Some(instant),
             }
+        }
+        if let Some(from) = former_list.filter(|from| *from != reminder.item.calendar_id)
+            && [&from, &reminder.item.calendar_id].iter().any(|list| store.shared_lists.contains(list))
+        {
+            return Err(Fault::Code("com.apple.reminderkit".to_owned(), -3002));
         }
         if let Some(rule) = reminder.item.rules.first().cloned() {
             let due = reminder.due.clone().ok_or(Fault::Code("EKErrorDomain".to_owned(), 18))?;
@@ -348,7 +376,7 @@ impl EventKit for Fake<Calendars> {
     }
 }
 
-fn calendar(id: &str, title: &str) -> StoredCalendar {
+pub fn calendar(id: &str, title: &str) -> StoredCalendar {
     StoredCalendar {
         id: id.to_owned(),
         title: title.to_owned(),
