@@ -89,7 +89,8 @@ impl Permission {
         let settings = format!("System Settings > Privacy & Security > {pane}");
         match authorization {
             Authorization::NotDetermined => format!(
-                "Homeport has not been given access to {app} yet. On the Mac, run `homeport grant` and allow it."
+                "Homeport has not been given access to {app} yet. On the Mac, run `homeport install` if that was never \
+                 done, then `homeport grant`, and allow it."
             ),
             Authorization::Restricted => format!(
                 "A device profile or Screen Time keeps Homeport from {app}. Ask whoever manages the Mac to lift it."

@@ -14,8 +14,8 @@ pub trait LanguageModel: Source {
     /// answer can change, so a caller that relies on it sends through [`LocalOnly`].
     fn is_on_this_machine(&self) -> bool;
 
-    /// The reply without its thinking. An error never quotes the prompt or the reply.
-    fn complete(&self, prompt: &Prompt<'_>) -> Result<String>;
+    /// An error never quotes the prompt or the reply.
+    fn complete(&self, prompt: &Prompt<'_>) -> Result<Completion>;
 }
 
 pub struct Prompt<'a> {
@@ -26,6 +26,14 @@ pub struct Prompt<'a> {
     pub deadline: Duration,
     /// A JSON Schema for the reply, which endpoints that can will enforce.
     pub schema: Option<Value>,
+}
+
+#[derive(Debug)]
+pub struct Completion {
+    /// Without its thinking.
+    pub text: String,
+    /// Whether the server dropped part of the prompt, or stopped the reply short.
+    pub is_cut: bool,
 }
 
 /// A model that was found to be on this machine, checked again before each prompt. Transcribing and summarising take
@@ -47,7 +55,7 @@ impl LanguageModel for LocalOnly<'_> {
         true
     }
 
-    fn complete(&self, prompt: &Prompt<'_>) -> Result<String> {
+    fn complete(&self, prompt: &Prompt<'_>) -> Result<Completion> {
         if !self.0.is_on_this_machine() {
             return Err(Error::denied(
                 "The language model no longer shows that it runs on this machine, so nothing more was sent to it. \

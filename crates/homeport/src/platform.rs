@@ -101,6 +101,12 @@ pub fn request(permission: Permission, timeout: Duration) -> Option<Status> {
     Some(Access::new(permission, mac.privacy).request(timeout))
 }
 
+/// Whether this is a Mac on which Homeport has no permissions of its own, since it is not installed.
+pub fn lacks_bundle() -> bool {
+    let is_installed = || std::env::home_dir().is_some_and(|home| home.join(BUNDLE).exists());
+    cfg!(target_os = "macos") && own_bundle().is_none() && !is_installed()
+}
+
 /// The bundle that this program runs from, if it does.
 pub fn own_bundle() -> Option<PathBuf> {
     let executable = std::env::current_exe().and_then(std::fs::canonicalize).ok()?;

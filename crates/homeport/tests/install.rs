@@ -131,6 +131,7 @@ fn a_first_install_on_a_mac_makes_an_identity_signs_and_starts() {
         "tailscale serve --bg --https=443 http://127.0.0.1:8765",
     ]);
     assert_eq!(mac.agent()["ProgramArguments"], json!([mac.path(PROGRAM)]));
+    assert_eq!(mac.agent()["MaterializeDatalessFiles"], true);
     assert_eq!(mac.agent()["EnvironmentVariables"]["HOMEPORT_HTTP_PORT"], "8765");
     assert_ne!(fs::metadata(mac.path(PROGRAM)).unwrap().permissions().mode() & 0o100, 0);
     assert!(
@@ -350,6 +351,7 @@ fn over_ssh_grant_runs_in_the_graphical_session_and_relays_its_report() {
     let mac = Machine::new("macos");
     let ssh = [("SSH_CONNECTION", "invented")];
     assert!(mac.run_with(&["grant"], &ssh).1.contains("homeport install"));
+    assert!(mac.run_with(&["grant"], &[]).1.contains("homeport install"));
     mac.succeed(&["install"]);
     for (ending, is_granted) in [("Every prompt has been allowed.", true), ("homeport: it failed", false)] {
         let start = format!(

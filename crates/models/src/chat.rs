@@ -5,7 +5,7 @@ mod ollama;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use homeport_core::language_model::{LanguageModel, Prompt};
+use homeport_core::language_model::{Completion, LanguageModel, Prompt};
 use homeport_core::source::{Source, Status};
 use homeport_core::{Error, ErrorKind, Result};
 use homeport_system::net;
@@ -20,6 +20,8 @@ const COMPLETIONS: &str = "/chat/completions";
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
 /// Longer than a probe's, because a server that is only busy would have a confidential recording refused.
 const LOCATION_TIMEOUT: Duration = Duration::from_secs(10);
+/// No server's context is smaller, so a lower count of the prompt's tokens is not one of all that it read.
+const SMALLEST_CONTEXT: u64 = 256;
 const MAX_REPLY_BYTES: u64 = 1 << 20;
 
 pub struct ChatEndpoint {
@@ -78,12 +80,17 @@ impl ChatEndpoint {
         Ok(Location::Local)
     }
 
-    /// Fails if the server does not list its models.
+    /// Fails unless the server lists the model.
     fn describe(&self, url: &Url) -> Result<String> {
         let base = url.path().strip_suffix(COMPLETIONS).unwrap_or("/v1");
         let (status, reply) = self.get(&with_path(url, &format!("{base}/models")), PROBE_TIMEOUT)?;
         if status != 200 {
             return Err(status_failure(url, status, &reply));
+        }
+        if lacks_model(&reply, &self.model) {
+            let advice =
+                format!("does not list {}. Load that model there, or set HOMEPORT_LLM_MODEL.", self.model);
+            return Err(failure(url, &advice));
         }
         let limit = match self.location(url, PROBE_TIMEOUT) {
             Ok(Location::Local) => "",
@@ -113,7 +120,7 @@ impl LanguageModel for ChatEndpoint {
         }
     }
 
-    fn complete(&self, prompt: &Prompt<'_>) -> Result<String> {
+    fn complete(&self, prompt: &Prompt<'_>) -> Result<Completion> {
         let url = self.url.as_ref().map_err(Error::clone)?;
         let plain = json!({
             "model": self.model,
@@ -121,21 +128,29 @@ impl LanguageModel for ChatEndpoint {
             "max_tokens": prompt.max_tokens,
             "messages": [
                 {"role": "system", "content": prompt.system},
-                // This turns off Qwen's reasoning. Other models ignore it.
+                // This turns off Qwen's reasoning, except under Ollama.
                 {"role": "user", "content": format!("{} /no_think", prompt.user.trim_end_matches("/no_think").trim_end())},
             ],
         });
-        let strict = prompt.schema.as_ref().map(|schema| {
+        let format = prompt
+            .schema
+            .as_ref()
+            .map(|schema| json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}));
+        // Not every endpoint takes a schema, or a setting for its reasoning.
+        let formats = format.map(Some).into_iter().chain([None]);
+        let (mut status, mut reply) = (0, Value::Null);
+        for (format, effort) in
+            formats.flat_map(|format| [(format.clone(), Some(json!("none"))), (format, None)])
+        {
             let mut request = plain.clone();
-            request["response_format"] =
-                json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}});
-            self.post(url, &request, prompt.deadline)
-        });
-        let (status, reply) = match strict.transpose()? {
-            // Not every endpoint takes a schema.
-            None | Some((400 | 422 | 501, _)) => self.post(url, &plain, prompt.deadline)?,
-            Some(answer) => answer,
-        };
+            for (key, value) in [("response_format", format), ("reasoning_effort", effort)] {
+                value.into_iter().for_each(|value| request[key] = value);
+            }
+            (status, reply) = self.post(url, &request, prompt.deadline)?;
+            if !matches!(status, 400 | 422 | 501) || exceeds_context(&reply) {
+                break;
+            }
+        }
         if status != 200 {
             return Err(status_failure(url, status, &reply));
         }
@@ -149,7 +164,7 @@ impl LanguageModel for ChatEndpoint {
             answer if answer.is_empty() || answer.starts_with("<think>") => {
                 Err(failure(url, "gave no answer. If it spends its reply on thinking, turn that off."))
             }
-            answer => Ok(answer.to_owned()),
+            answer => Ok(Completion { text: answer.to_owned(), is_cut: is_cut(prompt, &reply) }),
         }
     }
 }
@@ -171,6 +186,28 @@ impl Source for ChatEndpoint {
             "to route reminders and summarise recordings, set HOMEPORT_LLM_URL and HOMEPORT_LLM_MODEL".into(),
         )
     }
+}
+
+/// Ollama silently drops the front of a prompt that is too long. Every word takes at least one token.
+fn is_cut(prompt: &Prompt<'_>, reply: &Value) -> bool {
+    let words = [prompt.system, prompt.user].iter().flat_map(|text| text.split_whitespace()).count() as u64;
+    reply["choices"][0]["finish_reason"] == "length"
+        || reply["usage"]["prompt_tokens"]
+            .as_u64()
+            .is_some_and(|tokens| (SMALLEST_CONTEXT..words).contains(&tokens))
+}
+
+fn exceeds_context(reply: &Value) -> bool {
+    reply["error"].to_string().contains("context")
+}
+
+/// `listing` is the answer to `/models`. llama-server answers to any name with the one model that it has.
+fn lacks_model(listing: &Value, name: &str) -> bool {
+    let bare = |name: &str| name.trim().to_lowercase().trim_end_matches(":latest").to_owned();
+    let serves = |model: &Value| {
+        model["owned_by"] == "llamacpp" || model["id"].as_str().is_some_and(|id| bare(id) == bare(name))
+    };
+    listing["data"].as_array().is_some_and(|models| !models.iter().any(serves))
 }
 
 fn endpoint(typed: &str) -> Result<Url> {
@@ -257,7 +294,7 @@ fn transport_failure(url: &Url, cause: &ureq::Error, timeout: Duration) -> Error
 /// The server's message may quote the prompt, so it is matched but never shown.
 fn advice(status: u16, reply: &Value) -> &'static str {
     match status {
-        400 if reply["error"].to_string().contains("context") => "Give the model a larger context window.",
+        400 if exceeds_context(reply) => "Give the model a larger context window.",
         300..400 => "Set HOMEPORT_LLM_URL to the address that it redirects to.",
         401 | 403 => "Homeport sends no key, so let the server answer without one.",
         400 | 404 => "Check HOMEPORT_LLM_URL, and that HOMEPORT_LLM_MODEL names a model that it serves.",

@@ -31,6 +31,7 @@ use crate::{MAX_REQUEST_BYTES, parse_message, protocol_error, socket_owner, stop
 
 /// Longer than proxies keep an idle connection, so that they never reuse one that we are closing.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(100);
+const MAX_FIRST_REQUEST_BYTES: usize = 16 << 10;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 /// The most that macOS grants a process.
 const WANTED_DESCRIPTORS: u64 = 10_240;
@@ -144,19 +145,27 @@ impl Site {
     async fn respond(&self, request: Request<Incoming>, from_our_account: bool) -> Response {
         let (started, (head, body)) = (Instant::now(), request.into_parts());
         let address = forwarded_address(&head.headers);
+        let mut first_request = None;
         let (caller, refused) = match admit(&self.gate, &self.path, from_our_account, &head) {
             Ok(caller) => match read_body(body).await {
                 Ok(body) => return self.serve(caller, head, &body).await,
                 Err(refused) => (caller, refused),
             },
-            Err(refused) => (Caller::device("(unknown)"), refused),
+            Err(refused) => {
+                if matches!(refused.reason, "policy" | "login" | "device") && is_mcp_client(&head) {
+                    first_request = id_if_first_request(body).await;
+                }
+                (Caller::device("(unknown)"), refused)
+            }
         };
         // The Python SDK shows the reason only if it comes as a JSON-RPC error.
         let reason = match is_mcp_client(&head) {
-            true => protocol_error(&Value::Null, -32000, &refused.text),
+            true => protocol_error(first_request.as_ref().unwrap_or(&Value::Null), -32000, &refused.text),
             false => json!({ "error": refused.text }),
         };
-        let mut response = json_response(refused.status, &reason);
+        // Claude Code shows any 403 as a need to log in, and not what it says.
+        let status = if first_request.is_some() { StatusCode::OK } else { refused.status };
+        let mut response = json_response(status, &reason);
         if refused.status == StatusCode::METHOD_NOT_ALLOWED {
             // Every older client tries GET once, which is no denial worth a line.
             response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST, DELETE"));
@@ -226,6 +235,15 @@ impl Site {
 fn is_mcp_client(head: &Parts) -> bool {
     let accepts = head.headers.get_all(header::ACCEPT);
     accepts.iter().any(|accept| accept.to_str().is_ok_and(|accept| accept.contains("text/event-stream")))
+}
+
+/// The id of the request that opens a connection. Little is read, since the sender is not admitted.
+async fn id_if_first_request(body: Incoming) -> Option<Value> {
+    let body = Limited::new(body, MAX_FIRST_REQUEST_BYTES).collect();
+    let body = tokio::time::timeout(Duration::from_secs(2), body).await.ok()?.ok()?.to_bytes();
+    let request: Value = serde_json::from_slice(&body).ok()?;
+    let id = Some(request["id"].clone()).filter(|id| id.is_string() || id.is_number());
+    id.filter(|_| request["method"] == "initialize" || request["method"] == "server/discover")
 }
 
 async fn read_body(body: Incoming) -> Result<Bytes, Refusal> {

@@ -28,6 +28,10 @@ pub fn failure(verb: &str, path: &Path, cause: &io::Error) -> Error {
     let next = match cause.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "Free some disk space, then try again.",
         io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => "Check its permissions.",
+        // How macOS refuses to download a file for a process.
+        io::ErrorKind::Deadlock => {
+            "It is in iCloud and not downloaded. Choose Keep Downloaded for it in Finder."
+        }
         _ => "Check the path, then try again.",
     };
     Error::unavailable(format!("Cannot {verb} {}: {cause}. {next}", path.display()))

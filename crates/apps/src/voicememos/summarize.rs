@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use super::classify::{Category, Classification, UNKNOWN};
-use super::summary::{ActionItem, Summary};
+use super::summary::{ActionItem, CUT, Summary};
 use super::view::{Identity, Memo};
 use super::{VoiceMemos, VoiceMemosView};
 use crate::notes::{CreatedNote, Notes};
@@ -149,6 +149,9 @@ pub fn summarize(view: &VoiceMemosView<'_>, memo: Memo<'_>, args: &Args) -> Resu
     let (recording, transcript) = memo.to_summarize();
     let summary = Summary::ask(view, model, &category, &transcript.text)?;
     call.check_cancelled()?;
+    if summary.is_cut {
+        call.warn(format!("{CUT} A larger context window would help."));
+    }
     let title =
         summary.title().unwrap_or_else(|| format!("{} — {}", capitalised(&category.name), recording.file));
     let (mut withheld, mut note) = (sealed_because.map(|reason| format!("{reason}.")), None);

@@ -7,9 +7,9 @@ use homeport_core::{Error, Result};
 use serde_json::{Value, json};
 
 use super::say;
-use crate::config;
 use crate::tailnet::Tailnet;
 use crate::terminal::command_line;
+use crate::{config, platform};
 
 #[derive(clap::Args)]
 pub struct Connect {
@@ -30,11 +30,21 @@ pub enum Client {
     #[value(alias = "vs-code")]
     Vscode,
     Codex,
+    #[value(alias = "gemini-cli")]
+    Gemini,
+    #[value(alias = "lmstudio")]
+    LmStudio,
 }
 
 impl Connect {
     pub fn run(self) -> Result<ExitCode> {
         let url = if self.remote { Some(Tailnet::ask()?.endpoint()) } else { self.url };
+        if url.is_none() && platform::lacks_bundle() {
+            eprintln!(
+                "Run `homeport install` and `homeport grant` first. Without them, macOS refuses Calendar, Reminders \
+                 and Contacts under most clients, and shows no prompt."
+            );
+        }
         let (instruction, text) = match url {
             Some(url) => remote(self.client, &url),
             None => local(
@@ -68,7 +78,10 @@ pub fn local(client: Client, name: &str, home: Option<&Path>) -> Result<(&'stati
             format!("claude mcp add --scope user {name}{variable} -- {}", command_line([&*binary]))
         }
         Client::Codex => format!("codex mcp add {name}{variable} -- {}", command_line([&*binary])),
-        Client::ClaudeDesktop | Client::Cursor => servers("mcpServers", name, entry),
+        Client::Gemini => {
+            format!("gemini mcp add --scope user {name} {}{variable}", command_line([&*binary]))
+        }
+        Client::ClaudeDesktop | Client::Cursor | Client::LmStudio => servers("mcpServers", name, entry),
         Client::Vscode => {
             entry["type"] = "stdio".into();
             servers("servers", name, entry)
@@ -83,7 +96,10 @@ fn remote(client: Client, url: &str) -> (&'static str, String) {
             format!("claude mcp add --scope user --transport http homeport {}", command_line([url]))
         }
         Client::Codex => format!("codex mcp add homeport --url {}", command_line([url])),
-        Client::Cursor => servers("mcpServers", "homeport", json!({ "url": url })),
+        Client::Gemini => {
+            format!("gemini mcp add --scope user --transport http homeport {}", command_line([url]))
+        }
+        Client::Cursor | Client::LmStudio => servers("mcpServers", "homeport", json!({ "url": url })),
         Client::Vscode => servers("servers", "homeport", json!({ "type": "http", "url": url })),
         // Claude Desktop opens URLs from the cloud, which cannot reach a tailnet.
         Client::ClaudeDesktop => {
@@ -100,7 +116,8 @@ fn remote(client: Client, url: &str) -> (&'static str, String) {
 
 fn instruction(client: Client) -> &'static str {
     match client {
-        Client::ClaudeCode | Client::Codex => "Run:",
+        Client::ClaudeCode | Client::Codex | Client::Gemini => "Run:",
+        Client::LmStudio => "Add this to ~/.lmstudio/mcp.json:",
         Client::ClaudeDesktop => {
             "Add this to claude_desktop_config.json, on a Mac in ~/Library/Application Support/Claude:"
         }

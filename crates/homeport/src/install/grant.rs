@@ -34,6 +34,9 @@ impl Grant {
         let is_granted = if owner.system != System::Macos {
             say("There is nothing to grant: only macOS asks for permissions.");
             true
+        } else if !self.options.dry_run && !owner.home.join(BUNDLE).exists() {
+            // The prompts would grant the terminal, and no client.
+            return Err(Error::unavailable("Homeport.app is not installed. Run `homeport install` first."));
         } else if std::env::var_os("SSH_CONNECTION").is_some() {
             self.run_in_gui_session(&owner.home, state)?
         } else if self.options.dry_run {
@@ -49,9 +52,6 @@ impl Grant {
 
     /// An SSH session cannot raise prompts, so launchd runs this command in the owner's graphical one.
     fn run_in_gui_session(&self, home: &Path, state: &Path) -> Result<bool> {
-        if !home.join(BUNDLE).exists() {
-            return Err(Error::unavailable("Homeport.app is not installed. Run `homeport install` first."));
-        }
         let (domain, log) = (Domain::of_owner()?, home.join("Library/Logs/homeport-grant.log"));
         let agent = state.join("grant").join(format!("{LABEL}.plist"));
         let mut plan = Plan::default();

@@ -76,6 +76,8 @@ pub fn job(label: &str, home: &Path, arguments: &[&str], [output, errors]: [&Pat
         "RunAtLoad": true,
         // Otherwise launchd throttles its processor and disk use.
         "ProcessType": "Interactive",
+        // Otherwise a file that iCloud has evicted cannot be read.
+        "MaterializeDatalessFiles": true,
         "Umask": 0o077,
         "StandardOutPath": text(output)?,
         "StandardErrorPath": text(errors)?,

@@ -57,6 +57,11 @@ pub fn run(work: impl FnOnce() -> ExitCode + Send) -> ExitCode {
                     "homeport: Running the installed version, {version}. Replace it with `homeport install`."
                 );
             }
+            // After a plain exec, a process that already answers for itself may keep this program's identity.
+            process::exec_disclaimed(
+                &[&[installed.clone().into()], &arguments[..]].concat(),
+                Some(DISCLAIMED),
+            );
             let cause = Command::new(&installed).args(arguments).exec();
             eprintln!("homeport: Cannot run {}: {cause}. Run `homeport install` again.", installed.display());
             return ExitCode::FAILURE;

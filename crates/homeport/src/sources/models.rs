@@ -37,7 +37,7 @@ pub fn whisper(config: &Config) -> Result<Whisper> {
             .as_ref()
             .and_then(|tag| tag.split(['-', '_']).next())
             .map(str::to_lowercase),
-        gpu: section.gpu.unwrap_or(true),
+        gpu: section.gpu.unwrap_or(false),
         transcripts: config.home.join("transcripts"),
     }))
 }

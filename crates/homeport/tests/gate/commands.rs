@@ -90,6 +90,9 @@ fn connect_prints_what_each_client_takes() {
         stdout(&home.run(&["connect", "codex", "--remote"])),
         format!("codex mcp add homeport --url {url}\n")
     );
+    let connect = |client| stdout(&home.run(&["connect", client, "--remote"]));
+    assert_eq!(connect("gemini"), format!("gemini mcp add --scope user --transport http homeport {url}\n"));
+    assert_eq!(connect("lm-studio"), connect("cursor"));
     assert!(stdout(&home.run(&["completions", "zsh"])).starts_with("#compdef homeport"));
 }
 
@@ -99,7 +102,7 @@ fn connect_prints_what_each_client_takes() {
 fn doctor_passes_on_a_new_machine_and_names_what_is_broken() {
     use homeport_testkit::mock;
 
-    let model = mock::Server::start(|_| mock::response(200, r#"{"data": []}"#));
+    let model = mock::Server::start(|_| mock::response(200, r#"{"data": [{"id": "qwen/qwen3-14b"}]}"#));
     let home = home!().env("PATH", "").env("HOMEPORT_LLM_URL", &model.url);
     assert!(stdout(&home.run(&["doctor"])).contains("ok   calendar"));
     home.policy(json!({ "hidden": { "calendars": ["Famly", "family"] }, "readBlockedNoteFolders": ["Diary", "Dairy"] }));

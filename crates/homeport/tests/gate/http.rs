@@ -92,6 +92,23 @@ fn a_session_belongs_to_its_device_and_follows_the_policy() {
 }
 
 #[test]
+fn a_device_that_is_not_enrolled_is_told_so_in_answer_to_its_first_request() {
+    let home = home!();
+    let daemon = home.policy(phone_with(&["read"])).daemon();
+    let stranger = ("X-Forwarded-For", "100.64.0.9");
+    let send = |headers: &[_], body: &str| daemon.send("POST", &daemon.url, headers, body).unwrap();
+    let reply = send(&[stranger, STREAMS], INITIALIZE);
+    assert_eq!(
+        (reply.status, &reply.json()["id"]),
+        (200, &INITIALIZE.parse::<serde_json::Value>().unwrap()["id"])
+    );
+    assert!(reply.json()["error"]["message"].as_str().unwrap().contains("homeport device add"));
+    assert!(!reply.headers.contains_key("mcp-session-id") && home.audit()[0]["reason"] == "device");
+    assert_eq!(send(&[stranger, STREAMS], &call_line(1, "bridge_ping", json!({}))).status, 403);
+    assert_eq!(send(&[stranger, STREAMS, ("Origin", "http://localhost")], INITIALIZE).status, 403);
+}
+
+#[test]
 fn a_path_prefix_is_required_and_never_logged() {
     let (home, prefix) = (home!(), "0123456789abcdef0123456789abcdef");
     home.write("http-prefix", format!("{prefix}\n"));

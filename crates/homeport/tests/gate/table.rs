@@ -132,6 +132,12 @@ fn schemas_are_flat_and_annotations_complete() {
             schema["type"] != "null" && (schema["type"] != "array" || schema["items"].is_object()),
             "{path}"
         );
+        assert!(
+            schema["type"] != "object"
+                || schema["properties"].is_object()
+                || schema["additionalProperties"] != Value::Null,
+            "{path} lists no keys"
+        );
         let nested = schema["properties"]
             .as_object()
             .into_iter()
@@ -167,17 +173,18 @@ fn schemas_are_flat_and_annotations_complete() {
 }
 
 #[test]
-fn the_listing_spells_out_a_shape_once_and_the_gate_checks_it_everywhere() {
+fn the_listing_describes_a_shape_once_and_the_gate_checks_it_everywhere() {
     let home = home!();
     let tools = tools(&home);
     let update =
         &tools.iter().find(|tool| tool["name"] == "reminders_update").unwrap()["inputSchema"]["properties"];
     assert_eq!(update["alarms"]["items"]["properties"]["relativeOffset"]["type"], "integer");
-    let keys = "{absoluteDate, location, proximity, relativeOffset}";
-    assert_eq!(update["addAlarms"]["items"], json!({ "type": "object", "description": keys }));
+    let again = &update["addAlarms"]["items"]["properties"];
+    assert_eq!(again["relativeOffset"], json!({ "type": "integer" }));
+    assert_eq!(again["location"]["anyOf"][0]["properties"]["latitude"], json!({ "type": "number" }));
     let error = home.call("reminders_update", json!({ "id": "x", "addAlarms": [{ "offset": 1 }] })).error();
     assert!(error.contains("`addAlarms[0]`: offset"), "{error}");
-    assert!(json!(tools).to_string().len() < 40_000);
+    assert!(json!(tools).to_string().len() < 42_000);
     assert!(home.call("calendar_query", json!({})).error().contains("calendar_query: start, end."));
 }
 

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use homeport_core::language_model::{LanguageModel, LocalOnly, Prompt};
+use homeport_core::source::Source;
 use homeport_models::chat::ChatEndpoint;
 use homeport_testkit::home;
-use serde_json::{Value, json};
-
 use homeport_testkit::mock::{Server, completion, response};
+use serde_json::{Value, json};
 
 fn prompt(schema: Option<Value>) -> Prompt<'static> {
     let deadline = Duration::from_secs(30);
@@ -15,7 +15,7 @@ fn prompt(schema: Option<Value>) -> Prompt<'static> {
 }
 
 fn ask(url: &str, schema: Option<Value>) -> homeport_core::Result<String> {
-    ChatEndpoint::new(Some(url), Some("tested")).complete(&prompt(schema))
+    ChatEndpoint::new(Some(url), Some("tested")).complete(&prompt(schema)).map(|reply| reply.text)
 }
 
 fn is_local(url: &str, model: &str) -> bool {
@@ -45,20 +45,41 @@ fn any_form_of_the_address_gives_the_answer_without_its_thinking() {
             { "role": "system", "content": "Be brief." },
             { "role": "user", "content": "secret /no_think" },
         ]);
-        let expected =
-            json!({ "model": "tested", "temperature": 0.2, "max_tokens": 9, "messages": messages });
+        let expected = json!({ "model": "tested", "temperature": 0.2, "max_tokens": 9, "reasoning_effort": "none", "messages": messages });
         assert_eq!(request.body.parse::<Value>().unwrap(), expected);
     }
 }
 
 #[test]
-fn an_endpoint_that_takes_no_schema_is_asked_without_one() {
-    let server = Server::start(|request| match request.body.contains("json_schema") {
-        true => response(400, ""),
-        false => completion("{}"),
-    });
-    assert_eq!(ask(&server.url, Some(json!({ "type": "object" }))).unwrap(), "{}");
-    assert_eq!(server.requests().len(), 2);
+fn an_endpoint_is_asked_again_without_only_what_it_refuses() {
+    let options = ["json_schema", "reasoning_effort"];
+    for refused in [&options[..0], &options[..1], &options[1..], &options] {
+        let unwanted = refused.to_vec();
+        let server =
+            Server::start(move |request| match unwanted.iter().any(|it| request.body.contains(it)) {
+                true => response(400, ""),
+                false => completion("{}"),
+            });
+        assert_eq!(ask(&server.url, Some(json!({ "type": "object" }))).unwrap(), "{}");
+        let last = server.requests().pop().unwrap().body;
+        assert!(options.iter().all(|option| last.contains(option) != refused.contains(option)), "{last}");
+    }
+}
+
+#[test]
+fn a_model_that_the_server_does_not_list_is_a_failure() {
+    for (model, is_served) in [
+        (json!({ "id": "Tested:latest" }), true),
+        (json!({ "id": "tested:8b" }), false),
+        (json!({ "id": "any.gguf", "owned_by": "llamacpp" }), true),
+    ] {
+        let server = Server::start(move |_| response(200, json!({ "data": [model] }).to_string()));
+        let status = ChatEndpoint::new(Some(&server.url), Some("tested")).status();
+        assert_eq!(
+            (!status.is_failure(), !status.to_string().contains("does not list")),
+            (is_served, is_served)
+        );
+    }
 }
 
 #[test]
@@ -149,7 +170,7 @@ fn a_server_without_the_list_is_local_and_an_unclear_answer_is_not() {
 fn a_local_only_model_is_sent_nothing_once_it_has_become_remote() {
     let server = Server::start(|_| completion("yes"));
     let endpoint = ChatEndpoint::new(Some(&server.url), Some("alias"));
-    assert_eq!(LocalOnly(&endpoint).complete(&prompt(None)).unwrap(), "yes");
+    assert_eq!(LocalOnly(&endpoint).complete(&prompt(None)).unwrap().text, "yes");
     server.follow(|_| ollama_tags());
     assert!(LocalOnly(&endpoint).complete(&prompt(None)).unwrap_err().to_string().contains("no longer"));
     assert_eq!(server.count(|request| request.method == "POST"), 1);

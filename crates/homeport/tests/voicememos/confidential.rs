@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use homeport_apple_data::voice_memos::VoiceMemos;
 use homeport_core::Result;
-use homeport_core::language_model::{LanguageModel, Prompt};
+use homeport_core::language_model::{Completion, LanguageModel, Prompt};
 use homeport_core::recordings::{Observer, Recording, Transcriber, Transcript, TranscriptSource};
 use homeport_core::search::Indexed;
 use homeport_core::source::{Shared, Source, Status};
@@ -123,7 +123,7 @@ impl LanguageModel for Elsewhere {
         false
     }
 
-    fn complete(&self, _: &Prompt<'_>) -> Result<String> {
+    fn complete(&self, _: &Prompt<'_>) -> Result<Completion> {
         panic!("a confidential transcript was sent to another machine")
     }
 }

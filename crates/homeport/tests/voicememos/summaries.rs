@@ -1,5 +1,8 @@
 //! Summarising, and filing the result.
 
+use homeport_testkit::mock;
+use serde_json::Value;
+
 use super::*;
 
 fn summary() -> Value {
@@ -37,18 +40,18 @@ fn a_summary_becomes_a_note_and_reminders_that_one_undo_takes_back() {
 #[test]
 fn a_long_transcript_is_condensed_in_overlapping_parts() {
     let (model, said) =
-        (model(summary()), (0..4_281).map(|number| format!("w{number} ")).collect::<String>());
+        (model(summary()), (0..2_281).map(|number| format!("w{number} ")).collect::<String>());
     let home = home_with(&[memo("gig", THURSDAY, &said)], &model.url);
     let call = json!({ "id": "gig", "deliver": "return", "createReminders": false });
     assert_eq!(home.call("voicememos_summarize", call).ok()["chunks"], 3);
     let requests = prompts(&model);
-    for (request, (first, last)) in requests.iter().zip([(0, 2199), (2080, 4279), (4160, 4280)]) {
+    for (request, (first, last)) in requests.iter().zip([(0, 1199), (1080, 2279), (2160, 2280)]) {
         let part = request["messages"][1]["content"].as_str().unwrap();
         assert!(part.starts_with(&format!("w{first} ")) && part.ends_with(&format!("w{last} /no_think")));
     }
     assert_eq!(
         requests.iter().map(|request| &request["max_tokens"]).collect::<Vec<_>>(),
-        [900, 900, 900, 1800]
+        [700, 700, 700, 1400]
     );
     assert!(home.files("notes").is_empty());
 }
@@ -104,4 +107,36 @@ fn a_real_model_summarises_a_recording() {
     assert_eq!(note["title"], filed["title"]);
     let body = note["body"].as_str().unwrap().to_lowercase();
     assert!(["friday", "song", "hall", "concert"].iter().any(|word| body.contains(word)), "{body}");
+}
+
+#[test]
+fn no_prompt_of_a_very_long_recording_outgrows_a_small_context_and_a_cut_is_reported() {
+    let said: String = (0..12_000).map(|number| format!("w{number} ")).collect();
+    for (finish_reason, prompt_tokens, is_cut) in
+        [("stop", 2_000, false), ("length", 2_000, true), ("stop", 512, true)]
+    {
+        let model = mock::Server::start(move |request| {
+            let content = if request.body.contains("json_schema") {
+                summary().to_string()
+            } else {
+                "note ".repeat(400)
+            };
+            let choice = json!({ "message": { "content": content }, "finish_reason": finish_reason });
+            mock::response(
+                200,
+                json!({ "choices": [choice], "usage": { "prompt_tokens": prompt_tokens } }).to_string(),
+            )
+        });
+        let home = home_with(&[memo("gig", THURSDAY, &said)], &model.url);
+        let call = json!({ "id": "gig", "createReminders": false, "confirmMayLeaveMachine": true });
+        let filed = home.call("voicememos_summarize", call).ok();
+        let words =
+            |request: &Value| request["messages"][1]["content"].as_str().unwrap().split_whitespace().count();
+        assert_eq!(prompts(&model).iter().map(words).max(), Some(1_201));
+        let note = String::from_utf8(home.files("notes").into_values().collect::<Vec<_>>().concat()).unwrap();
+        assert_eq!(
+            [filed["warnings"].to_string(), note].map(|text| text.contains("ran out of room")),
+            [is_cut; 2]
+        );
+    }
 }

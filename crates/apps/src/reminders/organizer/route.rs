@@ -144,7 +144,7 @@ impl Route {
             let model = available(&state.view.settings.language_model)?;
             let tally = if failures < MAX_FAILURES {
                 ballot.vote(&reminder.title, |prompt| {
-                    call.check_cancelled().and_then(|()| model.complete(prompt))
+                    call.check_cancelled().and_then(|()| model.complete(prompt)).map(|reply| reply.text)
                 })
             } else {
                 Err(Error::unavailable(
