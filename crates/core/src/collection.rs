@@ -51,8 +51,8 @@ pub struct Collection {
 }
 
 impl Collection {
-    /// Whether a new item may go here without being sent here.
-    pub fn may_be_default(&self) -> bool {
+    /// Only such a one is ever chosen for the caller, as a default or by routing.
+    pub fn is_own_and_writable(&self) -> bool {
         self.allows_modify && !self.is_foreign
     }
 }

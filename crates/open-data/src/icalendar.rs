@@ -16,6 +16,7 @@ mod line;
 mod properties;
 mod reshape;
 mod retime;
+mod revision;
 mod rule;
 mod rule_text;
 mod schedule;

@@ -43,6 +43,11 @@ pub trait Format: Send + Sync {
     /// warning that names the file, or refuses the write.
     fn parse(&self, origin: &Origin, text: &[u8]) -> Result<Self::Item>;
 
+    /// What to store in place of `restored`, if its attendees would otherwise keep what they were last `sent`.
+    fn superseding(&self, _restored: &[u8], _sent: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
     /// The items come in a stable order.
     fn snapshot(&self, items: &[Arc<Stored<Self::Item>>]) -> Self::Snapshot;
 }

@@ -183,7 +183,7 @@ pub struct StoredCollection {
 }
 
 impl StoredCollection {
-    pub fn may_be_default(&self) -> bool {
+    pub fn is_own_and_writable(&self) -> bool {
         self.writable && !self.is_foreign
     }
 }

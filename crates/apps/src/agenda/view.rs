@@ -42,7 +42,7 @@ impl<'a> CollectionsView<'a> {
         (view.hidden, view.all) = listing.items.into_iter().partition(is_hidden);
         if !view.all.iter().any(|one| one.is_default)
             && let Some(next) =
-                view.all.iter_mut().filter(|one| one.may_be_default()).min_by_key(|one| one.default_rank)
+                view.all.iter_mut().filter(|one| one.is_own_and_writable()).min_by_key(|one| one.default_rank)
         {
             next.is_default = true;
         }

@@ -73,6 +73,28 @@ fn a_calendar_that_is_shared_with_the_owner_is_never_deleted_merged_or_the_defau
 
 #[test]
 #[ignore = "needs Cyrus"]
+fn routing_and_scheduling_leave_someone_elses_list_alone() {
+    let cyrus = with_bobs_calendar();
+    cyrus.make_calendar(ANN, "Inbox2");
+    cyrus.put(ANN, "Inbox2/private.ics", &to_do("private", "Call therapist", ""));
+    cyrus.put(
+        BOB,
+        "Personal/undated.ics",
+        &to_do("undated", "Wipers", "")
+            .replace("DUE:2027", "DUE:2026")
+            .replace("DTSTART:2027", "DTSTART:2026"),
+    );
+    let (home, before) = (cyrus.home(), cyrus.get(BOB, "Personal/"));
+    let route = json!({ "from": "Inbox2", "excludeLists": ["Default"], "dryRun": false });
+    assert!(home.call("reminders_route", route).error().contains("no other writable list"));
+    home.write("schedule.json", json!({ "personalLists": ["Personal"] }).to_string());
+    let planned = home.call("reminders_schedule", json!({ "dryRun": false }));
+    assert!(!planned.ok().to_string().contains("Wipers"), "{}", planned.text);
+    assert_eq!(cyrus.get(BOB, "Personal/"), before);
+}
+
+#[test]
+#[ignore = "needs Cyrus"]
 fn the_default_calendar_is_the_one_that_the_inbox_names() {
     let cyrus = Cyrus::start();
     cyrus.make_calendar(ANN, "Work");
@@ -145,6 +167,7 @@ fn a_card_keeps_its_version_and_all_that_it_holds_through_an_edit_and_its_undo()
             ),
             ("4.0", &["UID:ranked", "EMAIL;PREF=2:vera@example.test", "ANNIVERSARY:--0415"]),
             ("3.0", &["UID:older", "PHOTO;ENCODING=b;TYPE=JPEG:/9j/4AAQ"]),
+            ("3.0", &["UID:mixed", "ANNIVERSARY:2001-02-03", "PHOTO;ENCODING=b;TYPE=JPEG:/9j/4AAQ"]),
             ("3.0", &["UID:plain"]),
         ]
         .into_iter()

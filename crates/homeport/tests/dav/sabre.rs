@@ -179,6 +179,7 @@ fn an_undo_sends_a_meeting_with_a_higher_sequence_and_earlier_changes_stay_undoa
     let session = &mut home.session();
     let id = session.ok("calendar_query", march())["events"][0]["id"].clone();
     let changes = [
+        session.ok("calendar_update_event", json!({ "id": id, "addAlarms": [{ "relativeOffset": -60 }] })),
         session.ok("calendar_update_event", json!({ "id": id, "start": "2027-03-03T12:00" })),
         session.ok("calendar_update_event", json!({ "id": id, "start": "2027-03-04T12:00" })),
         session.ok("calendar_delete_event", json!({ "id": id, "confirmDelete": true })),
@@ -189,8 +190,11 @@ fn an_undo_sends_a_meeting_with_a_higher_sequence_and_earlier_changes_stay_undoa
     assert_eq!(agenda(session), ["02 Old"]);
     let sequence =
         |text: &String| text.lines().filter_map(|line| line.strip_prefix("SEQUENCE:")).collect::<String>();
-    // The cancellation took 3.
-    assert_eq!(Vec::from_iter(account.lock().unwrap().sent.iter().map(sequence)), ["1", "2", "4", "5", "6"]);
+    // The cancellation took 3, and an alarm is no revision.
+    assert_eq!(
+        Vec::from_iter(account.lock().unwrap().sent.iter().map(sequence)),
+        ["", "1", "2", "4", "5", "6", "6"]
+    );
 }
 
 #[test]

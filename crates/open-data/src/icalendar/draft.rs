@@ -15,7 +15,7 @@ use super::zones::{self, KnownZones, Zones};
 use crate::library::Stored;
 use crate::store::lines;
 
-const TIMING_LINES: [&str; 8] =
+pub const TIMING_LINES: [&str; 8] =
     ["DTSTART", "DTEND", "DUE", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID"];
 
 pub struct Draft<'a> {
@@ -130,6 +130,10 @@ impl<'a> Draft<'a> {
         for part in &mut self.parts {
             stamp_if_changed(part, stored.get(&part.offset).copied());
         }
+        self.into_unstamped_text()
+    }
+
+    pub fn into_unstamped_text(mut self) -> Vec<u8> {
         let first_line = stored_lines(self.text).next();
         let ending = if first_line.is_none_or(|(_, line)| line.ends_with(b"\r\n")) { "\r\n" } else { "\n" };
         let mut text = Vec::new();

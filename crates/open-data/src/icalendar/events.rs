@@ -15,6 +15,7 @@ use super::event_fields;
 use super::event_index::{Entry, Index};
 use super::reshape::{self, set_stamp, set_times};
 use super::retime::{self, NewTimes, first_slot};
+use super::revision;
 use super::schedule::Schedule;
 use super::zones::KnownZones;
 use crate::library::{Format, Library, Origin, Stored};
@@ -32,6 +33,10 @@ impl Format for Events {
 
     fn parse(&self, origin: &Origin, text: &[u8]) -> Result<Entry> {
         Entry::read(&self.draft(text)?, origin)
+    }
+
+    fn superseding(&self, restored: &[u8], sent: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
+        revision::superseding(self.draft(restored)?, sent.map(|sent| self.draft(sent)).transpose()?)
     }
 
     fn snapshot(&self, items: &[Arc<Stored<Entry>>]) -> Index {

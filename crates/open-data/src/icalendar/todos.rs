@@ -19,6 +19,7 @@ use super::component::Component;
 use super::draft::{Draft, warnings};
 use super::reshape::{self, REPEAT_LINES, set_stamp};
 use super::retime;
+use super::revision;
 use super::rule_text::RuleText;
 use super::schedule::{Instance, Schedule, Timing};
 use super::todo_fields::{self, is_completed, set_completed};
@@ -66,6 +67,10 @@ impl Format for Todos {
             });
         }
         Ok(Todo { reminders: reminders.drain(..).map(Indexed::shared).collect(), problems })
+    }
+
+    fn superseding(&self, restored: &[u8], sent: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
+        revision::superseding(self.draft(restored)?, sent.map(|sent| self.draft(sent)).transpose()?)
     }
 
     fn snapshot(&self, items: &[Arc<Stored<Todo>>]) -> Snapshot<Reminder> {

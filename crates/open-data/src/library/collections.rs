@@ -20,9 +20,9 @@ impl<F: Format> Collections for Library<F> {
             account: collection.account.clone(),
             kind: collection.kind,
             allows_modify: collection.writable,
-            is_immutable: !collection.may_be_default() || collection.single_file.is_some(),
+            is_immutable: !collection.is_own_and_writable() || collection.single_file.is_some(),
             color: collection.color.clone(),
-            is_default: default_rank == 0 && collection.may_be_default(),
+            is_default: default_rank == 0 && collection.is_own_and_writable(),
             sends_invitations: collection.sends_invitations,
             moves_quietly: self.store.mover().is_some(),
             is_foreign: collection.is_foreign,
@@ -147,7 +147,7 @@ impl<F: Format> Library<F> {
 }
 
 fn default_of<F: Format>(index: &Index<F>) -> Option<&StoredCollection> {
-    in_default_order(index).into_iter().next().filter(|collection| collection.may_be_default())
+    in_default_order(index).into_iter().next().filter(|collection| collection.is_own_and_writable())
 }
 
 /// The one that the store prefers comes first, else the usual or first of those known to be this app's. Those that
@@ -159,7 +159,7 @@ fn in_default_order<F: Format>(index: &Index<F>) -> Vec<&StoredCollection> {
         let is_usual =
             index.content.usual_title().is_some_and(|title| collection.title.eq_ignore_ascii_case(title));
         (
-            !collection.may_be_default(),
+            !collection.is_own_and_writable(),
             !collection.is_preferred,
             collection.made_at,
             collection.single_file.is_some(),

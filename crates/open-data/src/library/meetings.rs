@@ -3,6 +3,7 @@
 use homeport_core::Result;
 use homeport_core::journal::Journal;
 
+use super::layout::Layout;
 use super::undo::Key;
 use super::{Format, Library};
 use crate::store::{Address, Move, StoredCollection, changed_meanwhile, lines};
@@ -48,12 +49,11 @@ impl<F: Format> Library<F> {
         journal.finish(&key, wanted)
     }
 
-    /// Attendees ignore a meeting whose SEQUENCE is lower than the last that they were sent (RFC 5546, 2.1.5).
-    /// `current` is empty if the meeting was deleted, and then a cancellation has used the next number.
-    pub(super) fn with_later_sequence(
+    /// A restored file, as a new revision if it is a meeting that the account organises.
+    pub(super) fn as_revision(
         &self,
         address: &Address,
-        current: &[u8],
+        current: Option<&[u8]>,
         restored: Vec<u8>,
     ) -> Result<Vec<u8>> {
         let index = self.current(false)?;
@@ -68,27 +68,16 @@ impl<F: Format> Library<F> {
             collection.sends_invitations
                 && lines::each(&restored).filter_map(|line| lines::value_of(line, "ORGANIZER")).any(is_owner)
         });
-        let (own, content) = (highest_sequence(&restored), self.store.content());
-        let sent = if current.is_empty() { own.saturating_add(1) } else { highest_sequence(current) };
-        if !is_organised_here || !has_attendees(&restored) || sent <= own {
+        drop(index);
+        let layout = Layout::of(&restored, self.store.content());
+        if !is_organised_here || !has_attendees(&restored) || layout.items.len() != 1 || layout.has_foreign()
+        {
             return Ok(restored);
         }
-        let sequence = format!("SEQUENCE:{}\r\n", sent.saturating_add(1));
-        let renumbered = lines::each(&restored)
-            .filter(|line| lines::value_of(line, "SEQUENCE").is_none())
-            .flat_map(|line| {
-                let begins_part = lines::value_of(line, "BEGIN")
-                    .is_some_and(|kind| kind.eq_ignore_ascii_case(content.component()));
-                [line, if begins_part { sequence.as_bytes() } else { &[] }]
-            });
-        Ok(renumbered.flatten().copied().collect())
+        Ok(self.format.superseding(&restored, current)?.unwrap_or(restored))
     }
 }
 
 fn has_attendees(text: &[u8]) -> bool {
     lines::each(text).any(|line| lines::value_of(line, "ATTENDEE").is_some())
-}
-
-fn highest_sequence(text: &[u8]) -> u32 {
-    lines::each(text).filter_map(|line| lines::value_of(line, "SEQUENCE")?.parse().ok()).max().unwrap_or(0)
 }

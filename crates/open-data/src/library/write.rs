@@ -263,7 +263,7 @@ impl<F: Format> Library<F> {
             // To the journal, this is the server's rewording.
             (Some(bytes), _) => Some(self.store.put(
                 address,
-                self.with_later_sequence(address, old_bytes, bytes)?,
+                self.as_revision(address, found.map(|_| old_bytes), bytes)?,
                 version,
             )?),
             (None, Some(version)) => self.store.delete(address, version).map(|()| None)?,

@@ -48,8 +48,11 @@ pub struct Ballot<'a> {
 
 impl<'a> Ballot<'a> {
     pub fn new(input: &PlanInput<'a>, ledger: &Ledger, excluded_ids: &[&str]) -> Result<Ballot<'a>> {
-        let mut lists: Vec<_> =
-            input.lists.iter().filter(|l| l.allows_modify && !excluded_ids.contains(&&*l.id)).collect();
+        let mut lists: Vec<_> = input
+            .lists
+            .iter()
+            .filter(|l| l.is_own_and_writable() && !excluded_ids.contains(&&*l.id))
+            .collect();
         if lists.is_empty() {
             return Err(Error::invalid(
                 "There is no other writable list to route to. Create one, or exclude fewer.",

@@ -108,7 +108,7 @@ impl Planner<'_> {
             if due.is_day() { due.end(self.zone) <= input.now } else { due.end(self.zone) < input.now }
         };
         let queue = |reminder: &Reminder| {
-            let list = input.list(&reminder.list_id).filter(|list| list.allows_modify)?;
+            let list = input.list(&reminder.list_id).filter(|list| list.is_own_and_writable())?;
             let named = [&self.settings.work_lists, &self.settings.personal_lists];
             named
                 .iter()

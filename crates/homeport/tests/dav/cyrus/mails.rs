@@ -91,6 +91,10 @@ fn writes_to_a_meeting_are_mailed_only_with_consent() {
         GUEST,
         [&["REQUEST"; 2], &["CANCEL", "REQUEST"]],
     );
+    for day in ["2027-03-16", "2027-03-23"] {
+        let earlier = json!({ "id": own, "occurrenceDate": day, "start": format!("{day}T10:00") });
+        check((update, earlier), GUEST, [&["REQUEST"], &["REQUEST"]]);
+    }
     // Cyrus keeps this one to itself, but sabre invites everyone again.
     check((update, json!({ "id": own, "occurrenceDate": day, "addAlarms": alarm })), GUEST, [&[], &[]]);
     check(

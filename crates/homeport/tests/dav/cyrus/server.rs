@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use base64::Engine;
 use homeport_testkit::mock::Request;
@@ -30,8 +31,7 @@ pub struct Cyrus {
 impl Cyrus {
     pub fn start() -> Self {
         let (data, sink) = (tempfile::tempdir().unwrap(), Sink::start());
-        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let ports = listeners.each_ref().map(|listener| listener.local_addr().unwrap().port());
+        let ports = [(); 3].map(|()| free_port());
         let [imap_port, http_port, https_port] = ports;
         configure(data.path(), ports, sink.port);
         for (name, domain) in [
@@ -62,7 +62,6 @@ impl Cyrus {
         for (option, file) in [("-C", "imapd.conf"), ("-M", "cyrus.conf"), ("-p", "master.pid")] {
             master.arg(option).arg(data.path().join(file));
         }
-        drop(listeners);
         let master = master.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let cyrus = Self { https_port, http_port, sink, master, _data: data };
         create_users(imap_port);
@@ -172,6 +171,14 @@ impl Drop for Cyrus {
         let _ = kill_process_group(Pid::from_child(&self.master), Signal::KILL);
         let _ = self.master.wait();
     }
+}
+
+/// Below the range that the system hands out, so that nothing takes it while Cyrus starts.
+fn free_port() -> u16 {
+    static TAKEN: AtomicU32 = AtomicU32::new(0);
+    let next =
+        || 20_000 + ((std::process::id() * 100 + TAKEN.fetch_add(1, Ordering::Relaxed)) % 10_000) as u16;
+    std::iter::repeat_with(next).find(|port| TcpStream::connect(("127.0.0.1", *port)).is_err()).unwrap()
 }
 
 fn in_home(user: &str, path: &str) -> String {

@@ -119,16 +119,16 @@ impl RemoteCollection<'_> {
             names,
             self.home.either(&["c:calendar-data"][..], &[card_versions::DATA, card_versions::SIZE]),
         )?;
-        let doubtful: Vec<_> = found
-            .iter()
-            .filter(|it| card_versions::may_be_converted(it))
-            .map(|it| last_segment(&it.href))
-            .collect();
+        let doubtful = found.iter().filter(|it| card_versions::may_be_converted(it));
+        let doubtful: BTreeMap<_, _> = doubtful.map(|it| (last_segment(&it.href), it)).collect();
         if !doubtful.is_empty() {
-            let names: Vec<_> = doubtful.iter().map(String::as_str).collect();
+            let names: Vec<_> = doubtful.keys().map(String::as_str).collect();
             let again = self.multiget(&names, &[card_versions::DATA_AS_VERSION_4, card_versions::SIZE]);
-            let again = self.unless_refused(again, "fetching cards as vCard 4")?.unwrap_or_default();
-            found.extend(again.into_iter().filter(card_versions::has_stored_size));
+            let mut again = self.unless_refused(again, "fetching cards as vCard 4")?.unwrap_or_default();
+            again.retain(|it| {
+                doubtful.get(&last_segment(&it.href)).is_some_and(|plain| card_versions::is_stored(it, plain))
+            });
+            found.extend(again);
         }
         Ok(found)
     }
