@@ -4,6 +4,7 @@
 //! name therefore stands for every id that it has ever matched, for any device.
 
 mod places;
+mod rematch;
 mod resolver;
 
 use std::collections::HashSet;

@@ -145,7 +145,9 @@ impl Call<'_> {
                 "The write may have happened; ask the owner to check before you retry."
             }
             ErrorKind::Conflict => "The item was changed meanwhile, so it was left alone.",
-            ErrorKind::Invalid => "The item cannot hold these values as it is stored. Try plainer text.",
+            ErrorKind::Invalid => {
+                "The source refused this change. If it holds unusual characters, try without them."
+            }
             _ => "The write failed; the owner can look with `homeport doctor`.",
         };
         error.reworded(format!("{outcome} The full reason needs the `read` scope."))

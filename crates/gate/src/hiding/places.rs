@@ -56,7 +56,7 @@ impl Places {
         Self { has_gaps: true, ..self }
     }
 
-    pub(crate) fn is_complete(&self) -> bool {
+    pub(super) fn is_complete(&self) -> bool {
         !self.has_gaps
     }
 

@@ -107,7 +107,7 @@ impl Gate {
     }
 
     /// Forgets all that an entry has matched, so that it stands only for what has its name now.
-    pub(crate) fn forget_matches(&self, app: &dyn AnyApp, entry: &Entry) -> Result<()> {
+    pub(super) fn forget_matches(&self, app: &dyn AnyApp, entry: &Entry) -> Result<()> {
         let summary = self.state.summary()?;
         let names = [entry.record.clone()].into_iter().chain(format_1_sets(app, entry));
         let sets: Vec<_> = names.map(|name| (summary.set(&name), name)).collect();
