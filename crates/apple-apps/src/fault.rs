@@ -87,14 +87,19 @@ impl Fault {
     }
 }
 
+/// Of `EKErrorDomain`: an account takes no change to its calendars or lists.
+const ACCOUNT_REFUSALS: [i64; 4] = [14, 17, 24, 25];
+/// Of `com.apple.reminderkit`.
+const MOVE_REFUSAL: i64 = -3002;
+
 /// Whether an account, such as Google's, takes no new calendar or list from apps.
 pub(crate) fn is_refused_by_account(error: &Error) -> bool {
-    error.kind() == ErrorKind::Denied && matches!(error.code(), Some(14 | 17 | 24 | 25))
+    error.kind() == ErrorKind::Denied && error.code().is_some_and(|code| ACCOUNT_REFUSALS.contains(&code))
 }
 
 /// Whether Reminders refused a move, as it does into or out of any shared list.
 pub(crate) fn is_refused_move(error: &Error) -> bool {
-    error.kind() == ErrorKind::Denied && error.code() == Some(-3002)
+    error.kind() == ErrorKind::Denied && error.code() == Some(MOVE_REFUSAL)
 }
 
 fn known_error(domain: &str, code: i64) -> Option<Error> {
@@ -119,14 +124,14 @@ fn known_error(domain: &str, code: i64) -> Option<Error> {
         ("EKErrorDomain", 13) => {
             Error::invalid("Calendar cannot make this change to part of a series. Use span allEvents.")
         }
-        ("EKErrorDomain", 14 | 17 | 24 | 25) => Error::denied(
+        ("EKErrorDomain", _) if ACCOUNT_REFUSALS.contains(&code) => Error::denied(
             "That account does not let apps add or delete calendars and lists. Do it on the provider's website.",
         ),
         ("EKErrorDomain", 18) => Error::invalid("A repeating reminder needs a due date. Give it one."),
         ("EKErrorDomain", 19..=21) => {
             Error::invalid("That account has no place alarms. Use a list in iCloud.")
         }
-        ("com.apple.reminderkit", -3002) => Error::denied(
+        ("com.apple.reminderkit", MOVE_REFUSAL) => Error::denied(
             "Reminders does not let apps move an item between these lists. Drag it there in Reminders.",
         ),
         ("CNErrorDomain", 200) => Error::not_found("Contacts no longer has that card. Look it up again."),

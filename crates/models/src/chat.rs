@@ -203,9 +203,10 @@ fn exceeds_context(reply: &Value) -> bool {
 
 /// `listing` is the answer to `/models`. llama-server answers to any name with the one model that it has.
 fn lacks_model(listing: &Value, name: &str) -> bool {
-    let bare = |name: &str| name.trim().to_lowercase().trim_end_matches(":latest").to_owned();
+    let wanted = ollama::bare_name(name);
     let serves = |model: &Value| {
-        model["owned_by"] == "llamacpp" || model["id"].as_str().is_some_and(|id| bare(id) == bare(name))
+        model["owned_by"] == "llamacpp"
+            || model["id"].as_str().is_some_and(|id| ollama::bare_name(id) == wanted)
     };
     listing["data"].as_array().is_some_and(|models| !models.iter().any(serves))
 }

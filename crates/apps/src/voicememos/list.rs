@@ -81,7 +81,7 @@ impl Tool for VoiceMemosList {
         let wanted: Vec<_> = view.memos().filter(is_wanted).collect();
         let classify = args.classify || category.is_some();
         let (recordings, page) =
-            paging::page(&wanted, args.limit, args.cursor, |memo| row(call, *memo, classify).into());
+            paging::page(&wanted, args.limit, args.cursor, |memo| row(call, memo, classify).into());
 
         let mut by_category = BTreeMap::new();
         for memo in
@@ -97,7 +97,7 @@ impl Tool for VoiceMemosList {
     }
 }
 
-fn row(call: &Call<'_>, memo: Memo<'_>, with_classification: bool) -> RecordingRow {
+fn row(call: &Call<'_>, memo: &Memo<'_>, with_classification: bool) -> RecordingRow {
     let classification = memo.classification();
     RecordingRow {
         identity: memo.identity(),

@@ -100,11 +100,11 @@ impl Tool for VoiceMemosSummarize {
 
     fn run(call: &Call<'_>, args: Args) -> Result<Summarized> {
         let view = call.view::<VoiceMemos>()?;
-        summarize(&view, view.find(&args.id)?, &args)
+        summarize(&view, &view.find(&args.id)?, &args)
     }
 }
 
-pub fn summarize(view: &VoiceMemosView<'_>, memo: Memo<'_>, args: &Args) -> Result<Summarized> {
+pub fn summarize(view: &VoiceMemosView<'_>, memo: &Memo<'_>, args: &Args) -> Result<Summarized> {
     let (call, model) = (view.call, view.language_model()?);
     if args.returns() {
         call.rights()?.require(Scope::Read, call.tool)?;

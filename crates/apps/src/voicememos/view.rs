@@ -166,7 +166,7 @@ struct Classified {
 impl VoiceMemosView<'_> {
     /// Newest first.
     pub(super) fn memos(&self) -> impl Iterator<Item = Memo<'_>> {
-        self.recordings.iter().map(|recording| Memo { view: self, recording })
+        self.recordings.iter().map(|recording| Memo::new(self, recording))
     }
 
     pub(super) fn language_model(&self) -> Result<&dyn LanguageModel> {
@@ -194,7 +194,7 @@ impl VoiceMemosView<'_> {
             || self.recordings.iter().find(|it| id.starts_with(ALIAS_PREFIX) && self.alias(it) == id);
         let exact = named(|it| &it.id).next().or_else(by_alias).or_else(|| named(|it| &it.file).next());
         match exact.map_or_else(|| named(stem).collect(), |it| vec![it])[..] {
-            [recording] => Ok(Memo { view: self, recording }),
+            [recording] => Ok(Memo::new(self, recording)),
             [] => Err(Error::not_found(format!(
                 "No recording is \"{}\". Take an id from voicememos_list.",
                 first_chars(id, 100)

@@ -110,7 +110,7 @@ fn process(call: &Call<'_>, id: &str) -> Result<Value> {
     if found.category == UNKNOWN || found.needs_adjudication {
         return Ok(json!({ "action": "held-for-review", "category": found.category }));
     }
-    summarize(&view, memo, &Args::default())?;
+    summarize(&view, &memo, &Args::default())?;
     Ok(json!({ "action": "filed", "category": found.category }))
 }
 

@@ -51,7 +51,10 @@ fn location_among(model: &str, entries: &[Value]) -> Location {
 
 /// Ollama ignores case, and fills in the default registry, namespace and tag.
 fn canonical_name(model: &str) -> String {
-    let name = model.trim().to_lowercase();
-    let short = name.trim_start_matches("registry.ollama.ai/").trim_start_matches("library/");
-    short.trim_end_matches(":latest").to_owned()
+    bare_name(model).trim_start_matches("registry.ollama.ai/").trim_start_matches("library/").to_owned()
+}
+
+/// In lower case, and without the default tag.
+pub fn bare_name(model: &str) -> String {
+    model.trim().to_lowercase().trim_end_matches(":latest").to_owned()
 }

@@ -6,16 +6,16 @@ use homeport_core::journal::Journal;
 use super::layout::Layout;
 use super::undo::Key;
 use super::{Format, Library};
-use crate::store::{Address, Move, StoredCollection, changed_meanwhile, lines};
+use crate::store::{Address, StoredCollection, changed_meanwhile, lines};
 
 /// The states of a [`Key::Move`]. They say only where the item is, since moving it back loses no later edit.
 const AT_SOURCE: &[u8] = b"source";
 const AT_DESTINATION: &[u8] = b"destination";
 
 impl<F: Format> Library<F> {
-    /// How to move this item, if a copy and a deletion would be mailed.
-    pub(super) fn mover_for(&self, home: &StoredCollection, text: &[u8]) -> Option<&dyn Move> {
-        self.store.mover().filter(|_| home.sends_invitations && has_attendees(text))
+    /// Whether a copy and a deletion would be mailed, and the store can move the item instead.
+    pub(super) fn needs_a_move(&self, home: &StoredCollection, text: &[u8]) -> bool {
+        self.store.mover().is_some() && home.sends_invitations && has_attendees(text)
     }
 
     pub(super) fn move_state(&self, from: &Address, to: &Address) -> Result<Option<Vec<u8>>> {

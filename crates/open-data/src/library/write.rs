@@ -111,7 +111,7 @@ impl<F: Format> Library<F> {
         if self.current(false)?.collection_holds_uid(collection_id, &stored.uid) {
             return Err(uid_taken(content));
         }
-        if self.mover_for(&home, &item.text).is_some() {
+        if self.needs_a_move(&home, &item.text) {
             // The move comes first, since taking it back after a failed edit mails nobody.
             self.move_item(&stored.address, &address, journal)?;
             let (moved, edited) = (self.written(&address, &stored.uid)?, Layout::of(&text, content));

@@ -1,5 +1,6 @@
 //! One recording as a tool sees it. A confidential one gives up neither its title nor its words.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use homeport_core::recordings::{Observer, Progress, Recording, Transcript, TranscriptSource};
@@ -13,10 +14,11 @@ use serde_with::skip_serializing_none;
 use super::{VoiceMemosView, is_named_after_title, stem};
 use crate::voicememos::classify::{Classification, word_starts};
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Memo<'a> {
-    pub(super) view: &'a VoiceMemosView<'a>,
-    pub(super) recording: &'a Shared<Recording>,
+    view: &'a VoiceMemosView<'a>,
+    recording: &'a Shared<Recording>,
+    classification: OnceCell<Arc<Classification>>,
 }
 
 /// The start of a result about a recording.
@@ -37,52 +39,56 @@ pub struct TranscribedMemo<'a> {
 }
 
 impl<'a> Memo<'a> {
+    pub(super) fn new(view: &'a VoiceMemosView<'a>, recording: &'a Shared<Recording>) -> Self {
+        Self { view, recording, classification: OnceCell::new() }
+    }
+
     /// For Homeport's own records. A result names the memo by [`identity`](Self::identity).
-    pub fn key(self) -> &'a str {
+    pub fn key(&self) -> &'a str {
         &self.recording.id
     }
 
-    pub fn identity(self) -> Identity {
+    pub fn identity(&self) -> Identity {
         self.identity_as(&self.classification())
     }
 
-    pub fn date(self) -> Timestamp {
+    pub fn date(&self) -> Timestamp {
         self.recording.date
     }
 
-    pub fn duration_seconds(self) -> f64 {
+    pub fn duration_seconds(&self) -> f64 {
         self.recording.duration_seconds
     }
 
-    pub fn folder(self) -> Option<&'a str> {
+    pub fn folder(&self) -> Option<&'a str> {
         self.recording.folder.as_deref()
     }
 
-    pub fn has_embedded_transcript(self) -> bool {
+    pub fn has_embedded_transcript(&self) -> bool {
         self.recording.has_embedded_transcript
     }
 
-    pub fn is_untitled(self) -> bool {
+    pub fn is_untitled(&self) -> bool {
         self.recording.title.is_none()
     }
 
     /// `None` if it is confidential.
-    pub fn title(self) -> Option<&'a str> {
+    pub fn title(&self) -> Option<&'a str> {
         self.recording.title.as_deref().filter(|_| !self.classification().confidential)
     }
 
     /// From what is known without transcribing.
-    pub fn classification(self) -> Arc<Classification> {
-        self.view.classify(self.recording, None)
+    pub fn classification(&self) -> Arc<Classification> {
+        Arc::clone(self.classification.get_or_init(|| self.view.classify(self.recording, None)))
     }
 
-    pub fn embedded(self) -> Result<Option<TranscribedMemo<'a>>> {
+    pub fn embedded(&self) -> Result<Option<TranscribedMemo<'a>>> {
         let transcript = self.view.source.embedded_transcript(self.recording)?;
         Ok(transcript.map(|transcript| self.with(transcript, false)))
     }
 
     /// With the embedded transcript, else the cached one, else a new one.
-    pub fn transcript(self) -> Result<TranscribedMemo<'a>> {
+    pub fn transcript(&self) -> Result<TranscribedMemo<'a>> {
         match self.embedded().or_log("reading an embedded transcript").flatten() {
             Some(embedded) if !embedded.transcript.text.trim().is_empty() => Ok(embedded),
             blank => self.transcribe(false).or_else(|error| {
@@ -93,8 +99,8 @@ impl<'a> Memo<'a> {
     }
 
     /// Takes the progress from 0 to 100.
-    pub fn transcribe(self, force: bool) -> Result<TranscribedMemo<'a>> {
-        let Self { view, recording } = self;
+    pub fn transcribe(&self, force: bool) -> Result<TranscribedMemo<'a>> {
+        let Self { view, recording, .. } = *self;
         let transcriber = available(&view.app.transcriber)?;
         if let Some(cached) = transcriber.cached(recording).filter(|_| !force) {
             return Ok(self.with(cached, true));
@@ -123,12 +129,12 @@ impl<'a> Memo<'a> {
         Ok(self.with(transcript, false))
     }
 
-    fn with(self, transcript: Shared<Transcript>, is_from_cache: bool) -> TranscribedMemo<'a> {
+    fn with(&self, transcript: Shared<Transcript>, is_from_cache: bool) -> TranscribedMemo<'a> {
         let classification = self.view.classify(self.recording, Some(&transcript));
-        TranscribedMemo { memo: self, transcript, classification, is_from_cache }
+        TranscribedMemo { memo: self.clone(), transcript, classification, is_from_cache }
     }
 
-    fn identity_as(self, classification: &Classification) -> Identity {
+    fn identity_as(&self, classification: &Classification) -> Identity {
         match classification.confidential && is_named_after_title(self.recording) {
             true => Identity { id: self.view.alias(self.recording), file: None },
             false => Identity { id: self.recording.id.clone(), file: Some(self.recording.file.clone()) },
