@@ -65,8 +65,9 @@ impl Trial {
         let zone = zone_at_night();
         let [with, without] = [true, false].map(|has_hidden| Library::new(layout, &zone, has_hidden));
         let mut aims = Aims::default();
+        // Collections are listed by id, which ends in random hex, so no second word here starts with a to f.
         let others =
-            ["Astrology.ics", "Wishes.ics", "reminders", "calendar", "Deep", "Diary/Deep", "Private"];
+            ["Astrology.ics", "Wishes.ics", "reminders", "calendar", "Inner", "Diary/Inner", "Private"];
         aims.hidden_names = [&CALENDARS[..], &LISTS, &NOTE_FOLDERS, &CHATS, &others]
             .concat()
             .iter()

@@ -185,7 +185,7 @@ fn write_hidden_collections(home: &Home, layout: Layout) -> Vec<Place> {
 /// Hidden notes come last, so that Apple's row numbers are the same for the visible ones.
 fn write_notes(home: &Home, layout: Layout, has_hidden: bool) -> Vec<Place> {
     let visible = ["Work", "Home", "Work/Clients"].map(|folder| (folder, "Ask Ana Reis".to_owned()));
-    let hidden = [("Diary", Some("Diary")), ("Diary/Deep", None), ("Work/Private", Some("Work/Private"))];
+    let hidden = [("Diary", Some("Diary")), ("Diary/Inner", None), ("Work/Private", Some("Work/Private"))];
     let hidden = if has_hidden { &hidden[..] } else { &[] };
     let secrets = hidden.iter().flat_map(|(folder, _)| [(*folder, secret()), (*folder, secret())]);
     let notes = visible.into_iter().chain(secrets).enumerate();
